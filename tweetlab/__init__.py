@@ -1,0 +1,40 @@
+"""Collect, count and report on social posts.
+
+>>> import tweetlab as tl
+>>> corpus = tl.load(tl.SAMPLE)
+>>> tl.top_authors(corpus, n=3).shape
+(3, 3)
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `import tweetlab` pulls in no heavy library.
+_EXPORTS = {
+    "errors": ["TweetlabError", "TweetlabWarning"],
+    "bundled": ["SAMPLE"],
+    "text.tokenizer": ["Tokenizer"],
+    "text.abbreviations": ["find_abbreviations"],
+    "corpus.loading": ["load"],
+    "corpus.corpus": ["Corpus"],
+    "collectors.collect": ["collect"],
+    "analysis.words": ["word_counts", "to_freqdist", "to_conditional_freqdist"],
+    "analysis.authors": ["top_authors", "concentration"],
+    "analysis.top": ["top"],
+    "analysis.timeline": ["timeline"],
+    "report.plots": ["plot_top", "plot_timeline"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tweetlab' has no attribute {name!r}")
+    return getattr(import_module(f"tweetlab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

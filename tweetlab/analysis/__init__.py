@@ -1,0 +1,1 @@
+"""Questions asked of a corpus. Each answers with a pandas table."""

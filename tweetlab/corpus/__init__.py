@@ -1,0 +1,1 @@
+"""Import, cache, duplicates, filters and term counts."""

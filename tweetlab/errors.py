@@ -1,0 +1,29 @@
+"""The errors and warnings that users are meant to read."""
+
+import importlib
+from collections.abc import Collection
+from types import ModuleType
+
+
+class TweetlabError(ValueError):
+    """A problem with the input or the arguments. The command line prints it without a traceback."""
+
+
+class TweetlabWarning(UserWarning):
+    """Something was left out of a result, and the message says what."""
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse an argument that is not one of `choices`, and list them."""
+    if value not in list(choices):
+        raise TweetlabError(f"{name}={value!r} is not one of: {', '.join(map(str, choices))}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that comes with an optional extra, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise TweetlabError(
+            f"This needs {error.name}. In tweetlab's folder, run: pip install '.[{extra}]'"
+        ) from error

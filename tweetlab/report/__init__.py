@@ -1,0 +1,1 @@
+"""Plots, notebook output and reports."""

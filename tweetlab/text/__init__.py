@@ -1,0 +1,1 @@
+"""Tokens, emoji, links, stop words and abbreviations: everything that works on plain text."""
