@@ -1,0 +1,148 @@
+"""What a token is. No token spans white space, so each chunk of text between spaces is read on its own.
+
+Hashtags and mentions follow twitter-text (https://github.com/twitter/twitter-text).
+"""
+
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+
+from tweetlab.text.emoji import EMOJI_RUN, split_emoji
+
+# Scripts written without spaces between words.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ〆\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}\p{{Default_Ignorable_Code_Point}}]]"
+_MARK = r"[\p{M}--\p{Variation_Selector}]"
+_STRETCH = rf"{_LETTER}[{_LETTER}{_MARK}]*+"
+_END = rf"(?![{_LETTER}{_MARK}_])"
+_NUMBER = r"\d++(?:[.,:]\d++)++"
+_WORD = rf"(?:{_NUMBER}{_LETTER}*+|{_STRETCH})(?:(?:['’‘´`״\u200c\u200d]|_++|(?<=[lL])·(?=[lL])){_STRETCH})*+"
+_INITIALS = rf"[A-Za-z](?:\.[A-Za-z]){{1,9}}{_END}\.?"
+_UNSPACED_RUN = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]][[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]{_MARK}]*+"
+
+_TAG_SIGN = (
+    r"[\d_\u200c\u200d\ua67e\u05be\u05f3\u05f4\uff5e\u301c\u309b\u309c\u30a0\u30fb\u3003\u0f0b\u0f0c·]"
+)
+_TAG_LETTER = rf"[\p{{L}}{_MARK}]"
+_HASHTAG = (
+    rf"(?<![&\d_{_TAG_LETTER}])[#＃]{_TAG_SIGN}*+{_TAG_LETTER}[{_TAG_LETTER}{_TAG_SIGN}]*+(?![#＃]|://)"
+)
+
+# Repeats that can fail late are bounded, which keeps the time linear in the length of the text.
+_LABEL = r"[A-Za-z0-9][A-Za-z0-9-]{0,62}+"
+_HOST = rf"(?:{_LABEL}\.){{1,8}}[A-Za-z]{{2,24}}+"
+# Without a scheme, only an ending that is no common word tells a name from a missing space ("yes.it was").
+_ENDING = r"(?:com|org|net|edu|gov|info|io|co|tv|fm|ly|uk|eu|ca|au|nz|fr|nl|ch|jp|br|ru|app|dev|xyz|social)"
+_SURE_HOST = rf"(?:{_LABEL}\.){{1,8}}(?:{_ENDING}|(?<=\.(?:com?|org|gov|ac|bsky|brid)\.)[a-z]{{2,12}}+){_END}"
+_MENTION = (
+    r"(?:(?<![A-Za-z0-9_!#$%&*@＠])|(?<=(?<![A-Za-z0-9_])[Rr][Tt]))[@＠]"
+    rf"(?:[A-Za-z0-9_][A-Za-z0-9_.-]{{0,63}}+@{_HOST}|{_SURE_HOST}|[A-Za-z0-9_]++)"
+    r"(?![@＠\p{Latin}\u0300-\u036f]|://)"
+)
+_EMAIL = rf"(?<![A-Za-z0-9_+-])[A-Za-z0-9][A-Za-z0-9_.+-]{{0,63}}+(?<!\.)@{_HOST}"
+
+_PATH_END = rf"[[{_LETTER}{_MARK}--\p{{Hangul}}]/=_#+%&~$@-]"
+_PATH_INNER = r"[.,;:!?*'|–\[\]]"
+_BRACKETS = rf"\((?:{_PATH_END}|{_PATH_INNER}){{0,200}}+\)|\[{_PATH_END}{{0,200}}+\]"
+_PATH = (
+    rf"(?:(?=[/?#])(?:{_PATH_END}++|{_BRACKETS}|[.,;:!?*'|–]++(?!https?://)(?={_PATH_END}|{_BRACKETS}))*+)?"
+)
+_ANY_LABEL = r"[\p{L}\p{M}\p{N}_-]{1,63}+"
+_ANY_HOST = (
+    rf"(?:{_ANY_LABEL}\.){{1,8}}(?:xn--[a-z0-9-]++|[A-Za-z]{{2,24}}+|\p{{Cyrillic}}{{2,24}}+|\d{{1,3}}+)"
+)
+_URL = (
+    r"(?i:https?://t\.co/)[A-Za-z0-9]++(?:\?[a-z]++=[A-Za-z0-9]++)?"
+    rf"|(?:(?i:https?://|www\.){_ANY_HOST}(?::\d++)?"
+    rf"|(?<![@#$./_-])(?:{_SURE_HOST}|(?:{_LABEL}\.){{1,8}}[a-z]{{2}}(?=/[A-Za-z0-9]))){_PATH}"
+)
+_WHOLE_SHORT_LINK = r"https?://t\.co/[A-Za-z0-9]{10}(?=…)"
+
+_EMOTICON = (
+    rf"(?:(?<!{_LETTER})>)?[:;=]'?-?(?:\)++|\(++|[\]\[]{_END}|(?:D++|[PpOoSs*|/\\]){_END}(?![/*]))"
+    rf"|(?<!{_LETTER}):-?3{_END}|(?<!\d)</?3++(?![.,]?\d){_END}|\^[_.-]?\^|-_++-|>[_.]<|^(?:\(-?[:;]|\)-?:)$"
+)
+
+_KINDS = {
+    "email": _EMAIL,
+    "url": rf"{_WHOLE_SHORT_LINK}|(?>{_URL})(?![.-]?…)",
+    "skip": rf"(?>{_URL})|(?i:https?:/++)[A-Za-z0-9./-]*+|(?i:https?:?)(?=…)",
+    "hashtag": _HASHTAG,
+    "mention": _MENTION,
+    "emoticon": _EMOTICON,
+    "initials": _INITIALS,
+    "word": rf"[Rr][Tt](?=[@＠])|{_WORD}",
+    "unspaced": _UNSPACED_RUN,
+}
+# Most tokens are a plain word with nothing after it that could make it part of something longer.
+_PLAIN = r"(?P<word>[A-Za-z]++(?=[,!?\")…]|\.*+$))"
+_TOKEN = regex.compile("|".join([_PLAIN, *(f"(?P<{k}>{rule})" for k, rule in _KINDS.items())]), regex.V1)
+_EMOJI = regex.compile(f"({EMOJI_RUN})")
+_PILED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
+_STYLED = regex.compile("[\ufb00-\ufb06\uff10-\uff5a\U0001d400-\U0001d7ff]+")
+_APOSTROPHES = str.maketrans("’‘´`ʼ", "'''''")
+
+
+def scan(text: str) -> Iterator[tuple[str, str]]:
+    """Each token's kind and its spelling in the text.
+
+    >>> list(scan("(#Rain:)"))
+    [('hashtag', '#Rain'), ('emoticon', ':)')]
+    """
+    for chunk in text.split():
+        pieces = [chunk] if chunk.isascii() else _EMOJI.split(chunk.replace("\xad", ""))
+        for place, piece in enumerate(pieces):
+            if place % 2:
+                yield from (("emoji", form) for form in split_emoji(piece))
+                continue
+            for match in _TOKEN.finditer(piece):
+                if (kind := match.lastgroup) and kind != "skip":
+                    yield kind, match[0].replace("＃", "#").replace("＠", "@")
+
+
+def composed(text: str) -> str:
+    """Unicode's form NFC. Its time is quadratic in a pile of accents, so a pile is cut at 30 (UAX #15)."""
+    return text if text.isascii() else unicodedata.normalize("NFC", _PILED_MARKS.sub(r"\1", text))
+
+
+def lower(word: str, dotless_i: bool = False) -> str:
+    """A word as it is counted: lower case, plain letters, composed accents and straight apostrophes."""
+    if not word.isascii():
+        word = composed(_STYLED.sub(lambda styled: unicodedata.normalize("NFKC", styled[0]), word))
+        word = word.replace("İ", "i")
+    word = (word.replace("I", "ı") if dotless_i else word).lower()
+    return word if word.isalnum() and word.isascii() else composed(word.translate(_APOSTROPHES))
+
+
+def normalize_tag(tag: str) -> str:
+    """A tag as it is compared: with its `#`, case-folded, accents composed.
+
+    >>> normalize_tag("Straße"), normalize_tag("＃İzmir")
+    ('#strasse', '#izmir')
+    """
+    return "#" + composed(lower(tag.strip().lstrip("#＃")).casefold())
+
+
+def text_words(text: str, dotless_i: bool = False) -> list[tuple[str, str]]:
+    """Each token's kind and its word: the spelling that is counted, before stop words and stemming.
+
+    >>> text_words("U.S/Don’t")
+    [('initials', 'u.s.'), ('word', "don't")]
+    """
+    words = []
+    for kind, spelling in scan(text):
+        if kind == "word":
+            words.append((kind, lower(spelling, dotless_i)))
+        elif kind == "unspaced":
+            from icu4py.breakers import WordBreaker
+
+            words += [("word", word) for word in WordBreaker(composed(spelling), "und")]
+        elif kind == "initials":
+            words.append((kind, spelling.lower().rstrip(".") + "."))
+        elif kind == "emoticon":
+            words.append((kind, regex.sub(r"([()D3_])\1+", r"\1", spelling)))
+        else:
+            words.append((kind, spelling if kind in ("url", "emoji") else lower(spelling)))
+    return words
