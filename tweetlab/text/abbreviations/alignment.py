@@ -1,0 +1,68 @@
+"""Find the cheapest way to spell a short form from the last words of a phrase."""
+
+from tweetlab.text.abbreviations.words import CLAUSE_WORDS, FUNCTION_WORDS
+
+# A letter that begins a word is free. Everything else has a price.
+NEXT_LETTER = 0.3  # The o of "Co" in "Colorado".
+INNER_LETTER = 0.6  # The b of "Awb" in "bestuursrecht".
+UNUSED_INITIAL = 1.3  # A word gives inner letters only.
+UNUSED_FIRST_INITIAL = 2.2
+SKIPPED_WORD = 1.1
+SKIPPED_LAST_WORD = 0.4  # On top of the word's own price.
+SKIPPED_SMALL_WORD = 0.15
+SKIPPED_THE = 0.9
+SKIPPED_NUMBER = 0.5
+SKIPPED_CLAUSE_WORD = 3.0
+FUNCTION_WORD_FIRST = 2.0
+CLOSE_ENOUGH = 0.3  # No longer phrase is worth looking for.
+
+_SKIPS = dict.fromkeys(FUNCTION_WORDS, SKIPPED_SMALL_WORD) | dict.fromkeys(CLAUSE_WORDS, SKIPPED_CLAUSE_WORD)
+_SKIPS["the"] = SKIPPED_THE
+
+
+def align(letters: str, words: list[str], limit: float) -> tuple[float, int] | None:
+    """The lowest cost under `limit` of spelling `letters`, and how many of the last words that takes.
+
+    >>> align("awb", ["de", "algemene", "wet", "bestuursrecht"], 3)
+    (0.0, 3)
+    """
+    best = None
+    size = len(letters)
+    costs = {size: 0.0}  # By the number of letters still to place, going from right to left.
+    for taken, word in enumerate(reversed(words), 1):
+        initial = word[0]
+        is_small = word in _SKIPS
+        skip = _SKIPS[word] if is_small else SKIPPED_WORD if word[2:] and initial > "9" else SKIPPED_NUMBER
+        following: dict[int, float] = {}
+        for left, cost in costs.items():
+            total = cost + skip + SKIPPED_LAST_WORD if left == size else cost + skip
+            if total < limit and (left not in following or total < following[left]):
+                following[left] = total
+            position, rest = 999, left
+            while rest and cost < limit + 1:
+                rest -= 1
+                letter = letters[rest]
+                if letter not in word:
+                    break
+                if letter == initial:
+                    total = cost + FUNCTION_WORD_FIRST if is_small and not rest else cost
+                    if rest + 1 < left and word.startswith(letters[rest:left]):
+                        total -= (left - rest - 1) * (INNER_LETTER - NEXT_LETTER)
+                    if total < following.get(rest, limit):
+                        following[rest] = total
+                if is_small or (position := word.rfind(letter, 1, position)) < 0:
+                    break
+                cost += INNER_LETTER
+                total = cost + (UNUSED_INITIAL if rest else UNUSED_FIRST_INITIAL)
+                if total < following.get(rest, limit):
+                    following[rest] = total
+        if 0 in following:
+            limit = following.pop(0)
+            best = limit, taken
+            if limit <= CLOSE_ENOUGH:
+                break
+            following = {left: cost for left, cost in following.items() if cost < limit}
+        if not following:
+            break
+        costs = following
+    return best
