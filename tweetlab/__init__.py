@@ -24,6 +24,13 @@ _EXPORTS = {
     "analysis.authors": ["top_authors", "concentration"],
     "analysis.top": ["top"],
     "analysis.timeline": ["timeline"],
+    "analysis.stats": ["summarize", "Stats"],
+    "analysis.compare": ["compare"],
+    "analysis.context": ["collocations", "keyword_in_context"],
+    "analysis.bursts": ["bursts"],
+    "analysis.coordination": ["coordination"],
+    "analysis.network": ["network"],
+    "features": ["featurize", "load_features", "preprocess"],
     "report.plots": ["plot_top", "plot_timeline"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

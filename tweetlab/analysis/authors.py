@@ -1,0 +1,80 @@
+"""Who posts most, and how much of the posting they do."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from tweetlab.corpus.arguments import as_count
+from tweetlab.corpus.corpus import Corpus
+from tweetlab.corpus.frames import to_pandas
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def top_authors(corpus: Corpus, n: int | None = 10) -> "pd.DataFrame":
+    """The accounts with most posts: author_id, author, posts. `author` is the handle on the latest post.
+
+    For a time interval, filter first. The table's `attrs` hold the figures of `concentration`.
+
+    >>> import tweetlab as tl
+    >>> morning = tl.load(tl.SAMPLE).filter(since="2024-01-15", until="2024-01-15 12:00")
+    >>> list(tl.top_authors(morning, n=3))
+    ['author_id', 'author', 'posts']
+    """
+    limit, authors = as_count(n), _posts_by_author(corpus)
+    ranked = authors.lazy().sort("posts", "author_id", descending=[True, False]).slice(0, limit).collect()
+    table = to_pandas(ranked.select("author_id", "author", "posts"))
+    table.attrs = _concentration(authors["posts"].to_numpy())
+    return table
+
+
+def concentration(corpus: Corpus) -> "pd.DataFrame":
+    """One row: authors, posts, top_1_percent_share and gini.
+
+    The top 1% is rounded up to a whole account. Gini runs from 0 (all post equally) to nearly 1.
+
+    >>> import tweetlab as tl
+    >>> bool(0 < tl.concentration(tl.load(tl.SAMPLE))["gini"][0] < 1)
+    True
+    """
+    return to_pandas(pl.DataFrame([_concentration(_posts_by_author(corpus)["posts"].to_numpy())]))
+
+
+def _concentration(posts: np.ndarray) -> dict:
+    count, total, ascending = len(posts), int(posts.sum()), np.sort(posts).astype(np.int64)
+    top = int(ascending[count - -(-count // 100) :].sum())
+    spread = int(((2 * np.arange(1, count + 1) - count - 1) * ascending).sum())
+    return {
+        "authors": count,
+        "posts": total,
+        "top_1_percent_share": top / total if total else float("nan"),
+        "gini": spread / (count * total) if total else float("nan"),
+    }
+
+
+def _posts_by_author(corpus: Corpus) -> pl.DataFrame:
+    corpus.require("author_id")
+    handles = corpus.reduce(_handles, _add_handles, ["author_id", "author", "created_at"])
+    # Few accounts have had two handles, so only those are sorted.
+    renamed = pl.col("author_id").is_duplicated()
+    latest = (
+        handles.filter(renamed)
+        .sort(pl.col("author").is_not_null(), "created_at", "author")
+        .group_by("author_id")
+        .agg(pl.last("author", "created_at"), pl.sum("posts"))
+    )
+    return pl.concat([handles.filter(~renamed), latest])
+
+
+def _handles(posts: pl.DataFrame) -> pl.DataFrame:
+    return _by_handle(posts.drop_nulls("author_id").with_columns(posts=pl.lit(1, pl.Int64)))
+
+
+def _add_handles(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
+    return _by_handle(pl.concat([left, right]))
+
+
+def _by_handle(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.group_by("author_id", "author").agg(pl.max("created_at"), pl.sum("posts"))

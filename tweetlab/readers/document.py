@@ -1,0 +1,39 @@
+"""One file's content, unpacked and ready for a reader."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from tweetlab.readers.batch import Batch
+
+HEAD_BYTES = 1 << 18
+STRIPE_BYTES = 256 << 20  # of text, for each turn that a worker takes at a shared stream
+
+
+@dataclass
+class Document:
+    name: str  # the path, or inside an archive the member's path
+    stream: IO[bytes]  # at the start, whatever `head` holds
+    head: bytes  # the first HEAD_BYTES
+    sibling: Callable[[str], bytes | None]  # the content of a file beside this one, by name
+    options: Mapping[str, Any] = field(default_factory=dict)  # the reading options given to `load`
+    span: tuple[int, int] | None = None  # read only the lines that begin in this range of bytes
+
+    def seekable(self) -> IO[bytes]:
+        """The content as a file that can be read in any order."""
+        if not self.stream.seekable():
+            spool = tempfile.SpooledTemporaryFile(64 << 20)  # noqa: SIM115 - it lives as long as the document
+            shutil.copyfileobj(self.stream, spool)
+            spool.seek(0)
+            self.stream = spool
+        return self.stream
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """One family of files. `read` raises ValueError to give up on the rest of a file, with the cause."""
+
+    matches: Callable[[Document], bool]
+    read: Callable[[Document, Batch], None]

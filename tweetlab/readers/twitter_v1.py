@@ -1,0 +1,199 @@
+"""Twitter API v1.1: tweets, the stream's notices, and search replies."""
+
+from typing import Any
+
+import msgspec
+
+from tweetlab.readers.batch import Batch
+from tweetlab.readers.record import JsonFormat, Record
+from tweetlab.readers.schema import Post
+from tweetlab.readers.twitter_text import MEDIA_KINDS, Link, set_text
+
+Id = str | int | None
+
+
+class Hashtag(msgspec.Struct, gc=False):
+    text: str
+
+
+class User(msgspec.Struct, gc=False):
+    id: Id | float = None
+    id_str: Id = None
+    screen_name: str | None = None
+
+
+class Mention(msgspec.Struct, gc=False):
+    screen_name: str
+
+
+class Media(Link, gc=False):
+    type: str = "photo"
+
+
+class Entities(msgspec.Struct, gc=False):
+    hashtags: list[Hashtag] | None = None
+    user_mentions: list[Mention] | None = None
+    urls: list[Link] | None = None
+    media: list[Media] | None = None
+
+
+class Body(Record, gc=False):
+    """The fields that a tweet shares with its `extended_tweet`."""
+
+    text: str | None = None
+    full_text: str | None = None
+    entities: Entities | None = None
+    extended_entities: Entities | None = None
+
+
+class Original(Body, gc=False):
+    """A tweet as another embeds it."""
+
+    id: Id | float = None
+    id_str: Id = None
+    user: User | None = None
+    truncated: bool | None = None
+    extended_tweet: Body | None = None
+    quoted_status_id_str: Id = None
+
+
+class Quoted(msgspec.Struct, gc=False):
+    id: Id | float = None
+    id_str: Id = None
+    user: User | None = None
+
+
+class Deleted(msgspec.Struct, gc=False):
+    status: Quoted | None = None
+
+
+class EditHistory(msgspec.Struct, gc=False):
+    edit_tweet_ids: list[str] = []
+
+
+class Tweet(Original, gc=False):
+    created_at: str | int | None = None
+    lang: str | None = None
+    favorite_count: int | None = None
+    retweet_count: int | None = None
+    retweeted_status: Original | None = None
+    quoted_status: Quoted | None = None
+    in_reply_to_status_id: Id = None
+    in_reply_to_status_id_str: Id = None
+    in_reply_to_user_id_str: Id = None
+    in_reply_to_screen_name: str | None = None
+    edit_history: EditHistory | None = None
+    delete: Deleted | None = None
+    sender_id: Id = None  # of a direct message
+
+
+class SearchReply(Record, gc=False):
+    statuses: list[Tweet] | None = None
+    results: list[Tweet] | None = None  # premium search
+
+
+_NO_USER, _NO_ENTITIES = User(), Entities()
+
+
+def exact_id(holder: Original | Quoted | User) -> str | None:
+    """`id_str`, since JavaScript rounds `id`. A number with a decimal point has been rounded for sure."""
+    found = holder.id_str or holder.id
+    return None if found is None or type(found) is float else str(found)
+
+
+def to_post(tweet: Tweet) -> Post:
+    user = tweet.user or _NO_USER
+    post = Post(
+        exact_id(tweet), "twitter", tweet.created_at, exact_id(user), user.screen_name, None, tweet.lang
+    )
+    if original := tweet.retweeted_status:
+        # For its links, a repost of a quote is a quote.
+        post.kind, post.original_id = "quote", _text_or_none(original.quoted_status_id_str)
+        set_body(post, original)
+        _set_original(post, "repost", original)
+        return post
+    post.likes, post.reposts = tweet.favorite_count, tweet.retweet_count
+    if parent := tweet.in_reply_to_status_id_str or tweet.in_reply_to_status_id:
+        post.kind, post.reply_to_id = "reply", str(parent)
+        post.reply_to_author_id = _text_or_none(tweet.in_reply_to_user_id_str)
+        post.reply_to_author = tweet.in_reply_to_screen_name
+    if tweet.quoted_status:
+        _set_original(post, "quote", tweet.quoted_status)
+    elif tweet.quoted_status_id_str:
+        post.kind, post.original_id = "quote", str(tweet.quoted_status_id_str)
+    set_body(post, tweet)
+    return post
+
+
+def set_body(post: Post, tweet: Original) -> None:
+    """Take the fullest text that the tweet has, with the entities that belong to that text."""
+    body = tweet.extended_tweet or tweet
+    entities = body.entities or _NO_ENTITIES
+    post.truncated = bool(tweet.truncated) and not body.full_text
+    if entities.hashtags is not None:
+        post.hashtags = ["#" + tag.text for tag in entities.hashtags] if entities.hashtags else []
+    if (mentions := entities.user_mentions) is not None:
+        post.mentions = ["@" + user.screen_name for user in mentions] if mentions else []
+    if media := (body.extended_entities or entities).media:
+        post.media = [MEDIA_KINDS.get(item.type, item.type) for item in media]
+    set_text(post, body.full_text or body.text or tweet.text or "", entities.urls, media or ())
+
+
+def _set_original(post: Post, kind: str, original: Original | Quoted) -> None:
+    user = original.user or _NO_USER
+    post.kind, post.original_id = kind, exact_id(original)
+    post.original_author_id, post.original_author = exact_id(user), user.screen_name
+
+
+def _text_or_none(value: Id) -> str | None:
+    return str(value) if value else None
+
+
+def _is_post(tweet: Tweet) -> bool:
+    has_text = tweet.text is not None or tweet.full_text is not None or tweet.extended_tweet is not None
+    return has_text and bool(tweet.user or (tweet.id_str and not tweet.sender_id))
+
+
+def _read_tweet(tweet: Tweet, batch: Batch) -> bool:
+    if _is_post(tweet):
+        post = to_post(tweet)
+        batch.add(post)
+        if tweet.edit_history:
+            batch.supersede(post, tweet.edit_history.edit_tweet_ids)
+    elif tweet.delete and tweet.delete.status and (deleted := exact_id(tweet.delete.status)):
+        batch.delete("twitter", deleted)
+    elif tweet.delete:  # of a like or a direct message
+        batch.skip()
+    else:
+        return False
+    return True
+
+
+def _read_search_reply(reply: SearchReply, batch: Batch) -> bool:
+    tweets = reply.results if reply.statuses is None else reply.statuses
+    for tweet in tweets or ():
+        if not _read_tweet(tweet, batch):
+            batch.reject(batch.line, "a tweet without its id or text")
+    return tweets is not None
+
+
+def _is_tweet(fields: dict[str, Any]) -> bool:
+    if isinstance(fields.get("delete"), dict):
+        return True
+    has_text = "text" in fields or "full_text" in fields or "extended_tweet" in fields
+    user = fields.get("user")
+    if isinstance(user, dict):  # a tweet that has lost its text is still a tweet, to be rejected
+        return has_text or ("screen_name" in user and "created_at" in fields)
+    return has_text and "id_str" in fields and "sender_id" not in fields  # not a direct message
+
+
+def _is_search_reply(fields: dict[str, Any]) -> bool:
+    return isinstance(fields.get("results" if "requestParameters" in fields else "statuses"), list)
+
+
+FORMATS = [
+    JsonFormat(
+        "twitter v1.1", Tweet, _is_tweet, _read_tweet, ("retweeted_status", "quoted_status", "status")
+    ),
+    JsonFormat("twitter v1.1 search", SearchReply, _is_search_reply, _read_search_reply),
+]

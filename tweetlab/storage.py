@@ -1,0 +1,124 @@
+"""Files on disk or in S3, behind one set of functions. A path is a string; S3's start with `s3://`."""
+
+import glob
+import os
+import uuid
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import BinaryIO, NamedTuple
+
+from tweetlab.errors import TweetlabError
+
+
+class File(NamedTuple):
+    path: str
+    size: int
+    stamp: str  # changes whenever the content does
+
+
+def is_remote(path: str) -> bool:
+    return path.startswith("s3://")
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """The same place, whatever the working folder."""
+    return str(path) if is_remote(str(path)) else os.path.abspath(os.path.expanduser(path))
+
+
+def list_files(source: str | os.PathLike[str]) -> list[File]:
+    """The files that a file name, folder or glob names. Hidden files inside a folder are passed over."""
+    path = absolute(source)
+    if is_remote(path):
+        files = list(_list_remote(path))
+    else:
+        names = [path] if os.path.exists(path) else glob.glob(path, recursive=True)
+        seen: set[str] = set()
+        files = [file for name in names for file in _list_local(os.path.realpath(name), seen)]
+    if not files:
+        problem = "holds no files" if os.path.isdir(path) else "was not found"
+        raise TweetlabError(f"{source} {problem}.")
+    return files
+
+
+def find(path: str) -> File | None:
+    """The file at exactly this path, if there is one."""
+    files = _list_remote(path) if is_remote(path) else _list_local(path, set())
+    return next((file for file in files if file.path == path), None)
+
+
+def is_hidden(relative_path: str) -> bool:
+    """Is this a file that tools leave beside the user's own, such as `.git/config` or `__MACOSX/x`?"""
+    names = relative_path.split("/")
+    return any(name == "__MACOSX" or (name.startswith(".") and name.strip(".")) for name in names)
+
+
+def _list_local(path: str, seen: set[str]) -> Iterator[File]:
+    if path in seen:  # links may lead to one place twice, or in a circle
+        return
+    seen.add(path)
+    if os.path.isdir(path):
+        with os.scandir(path) as entries:
+            visible = [entry for entry in entries if not is_hidden(entry.name)]
+        for entry in visible:
+            yield from _list_local(os.path.realpath(entry) if entry.is_symlink() else entry.path, seen)
+    elif os.path.isfile(path):
+        try:
+            stat = os.stat(path)
+        except FileNotFoundError:  # a collector has just renamed it
+            return
+        yield File(path, stat.st_size, f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}")
+
+
+def _list_remote(url: str) -> Iterator[File]:
+    folder = url.split("*")[0].rpartition("/")[0] if "*" in url else url
+    for path, size, etag in _s3().list_objects(folder):
+        wanted = "*" not in url or fnmatchcase(path, url) or fnmatchcase(path, f"{url}/*")
+        if wanted and not path.endswith("/") and not is_hidden(path[len(folder) :]):
+            yield File(path, size, f"{size}-{etag}")
+
+
+def open_file(path: str) -> BinaryIO:
+    """Open for reading, as a seekable stream of bytes."""
+    return _s3().open_object(path) if is_remote(path) else open(path, "rb", buffering=1 << 16)
+
+
+def read_bytes(path: str) -> bytes:
+    with open_file(path) as file:
+        return file.read()
+
+
+def local_copy(path: str) -> str:
+    """A path on this machine to a file that never changes."""
+    os.stat(path)
+    return path
+
+
+def write_bytes(path: str, data: bytes) -> None:
+    """Create or replace a file, so that it appears whole or not at all."""
+    if is_remote(path):
+        _s3().put_bytes(path, data, overwrite=True)
+        return
+    draft = Path(f"{path}.{uuid.uuid4().hex}.tmp")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def delete(path: str) -> None:
+    if is_remote(path):
+        _s3().delete(path)
+    else:
+        Path(path).unlink(missing_ok=True)
+
+
+def _s3() -> ModuleType:
+    return import_module("tweetlab.s3")
