@@ -50,7 +50,7 @@ class Rows:
 
     @classmethod
     def of_lengths(cls, lengths: Integers, values: Integers) -> "Rows":
-        offsets = np.zeros(len(lengths) + 1, np.int64)
+        offsets = np.zeros(len(lengths) + 1, np.int32)
         np.cumsum(lengths, out=offsets[1:])
         return cls(offsets, values)
 
@@ -60,11 +60,11 @@ class Rows:
 
     def take(self, rows: Integers) -> "Rows":
         """The rows with these numbers, in this order."""
-        lengths = self.lengths[rows]
+        lengths = self.lengths.take(rows)
         offsets = Rows.of_lengths(lengths, rows).offsets
-        places = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
-        places += np.arange(len(places))
-        return Rows(offsets, self.values[places])
+        places = np.repeat(self.offsets.take(rows) - offsets[:-1], lengths)
+        places += np.arange(len(places), dtype=np.int32)
+        return Rows(offsets, self.values.take(places))
 
     def expand(self, parts: "Rows") -> "Rows":
         """Each row with every value replaced by the row of `parts` that has that number."""

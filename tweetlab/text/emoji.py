@@ -70,5 +70,10 @@ def emoji(text: pl.Expr) -> pl.Expr:
     import polars as pl
 
     forms = _forms()
-    found = text.fill_null("").str.replace_all(_LOOKS, "").str.extract_many(list(forms), leftmost=True)
+    found = (
+        text.cast(pl.String)
+        .fill_null("")
+        .str.replace_all(_LOOKS, "")
+        .str.extract_many(list(forms), leftmost=True)
+    )
     return found.list.eval(pl.element().replace_strict(forms)).list.filter(pl.element() != "")

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import Stemmer
+from icu4py.locale import Locale
 
 _STOPWORDS = Path(__file__).with_name("stopwords")
 # A name is that of the language's Snowball stemmer and of its stop list, where it has them.
@@ -35,7 +36,9 @@ DOTLESS_I = ("turkish", "azerbaijani")
 
 
 def _primary(language: str) -> str:
-    return re.split("[-_]", language.strip().lower())[0]
+    code = re.split("[-_]", language.strip().lower())[0]
+    # ICU shortens a three-letter code that has a two-letter form.
+    return Locale(code).language if re.fullmatch("[a-z]{3}", code) and code not in _NAMES else code
 
 
 def is_known(language: str) -> bool:
@@ -77,4 +80,6 @@ def stop_list(name: str) -> frozenset[str]:
     """
     path = _STOPWORDS / f"{name}.txt"
     listed = unicodedata.normalize("NFC", path.read_text("utf-8-sig").lower()) if path.exists() else ""
+    if name == "romanian":  # written with cedillas and with commas below
+        listed += "\n" + listed.translate(str.maketrans("şţșț", "șțşţ"))
     return frozenset(line.strip() for line in listed.splitlines()) - {""}

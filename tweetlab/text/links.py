@@ -3,15 +3,17 @@
 import ipaddress
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from typing import Any
 
 import polars as pl
+from publicsuffixlist import PublicSuffixList
 
 _PARTS = (
     r"^(?:(?<scheme>[A-Za-z][A-Za-z0-9+.-]*)://)?(?:(?<user>[^/?#@\s]*)@)?(?<host>\[[^\]]*\]|[^/?#:\s]*)"
     r"(?<port>:\d*)?(?<path>/[^?#]*)?(?:\?(?<query>[^#]*))?(?<fragment>#.*)?$"
 )
+_HOST_NAME = re.compile(r"(?:[-\w\x80-\U0010ffff]{1,63}(?:\.|$)){2,127}+")
 _TRACKERS = (
     "utm_[^=]*|fbclid|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|msclkid|yclid|twclid|ttclid|igshid|igsh"
     "|mibextid|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|_ga|_gl|ref_src|ref_url|__twitter_impression|cmpid|ncid|ocid"
@@ -97,19 +99,17 @@ def _domains(parts: pl.DataFrame) -> pl.Series:
 
 
 def _domain(host: str) -> str | None:
-    try:
-        if re.fullmatch(r"[\d.]+|\[.*\]", host):
-            return str(ipaddress.ip_address(host.strip("[]")))
-        if not re.fullmatch(r"(?:[\w\x80-\U0010ffff-]{1,63}\.){1,127}[\w\x80-\U0010ffff-]{0,63}", host):
-            return None
-    except ValueError:
+    with suppress(ValueError):
+        return str(ipaddress.ip_address(host.strip("[]")))
+    if not _HOST_NAME.fullmatch(host):
         return None
-    domain = _suffixes().privatesuffix(host)
+    if host.endswith((".example", ".test")):  # reserved for made-up data, so not on the list
+        return ".".join(host.split(".")[-2:])
+    # A host that rents out names under itself, as s3.amazonaws.com does, is on the list but has an owner.
+    domain = _suffixes(only_icann=False).privatesuffix(host) or _suffixes(only_icann=True).privatesuffix(host)
     return None if domain == "t.co" else domain
 
 
 @cache
-def _suffixes() -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList(accept_unknown=False)
+def _suffixes(only_icann: bool) -> PublicSuffixList:
+    return PublicSuffixList(accept_unknown=False, only_icann=only_icann)

@@ -7,18 +7,21 @@ import unicodedata
 from collections.abc import Iterator
 
 import regex
+from icu4py.breakers import WordBreaker
 
 from tweetlab.text.emoji import EMOJI_RUN, split_emoji
 
 # Scripts written without spaces between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ〆\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}\p{{Default_Ignorable_Code_Point}}]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}\p{{Default_Ignorable_Code_Point}}ʼ]]"
 _MARK = r"[\p{M}--\p{Variation_Selector}]"
 _STRETCH = rf"{_LETTER}[{_LETTER}{_MARK}]*+"
 _END = rf"(?![{_LETTER}{_MARK}_])"
 _NUMBER = r"\d++(?:[.,:]\d++)++"
-_WORD = rf"(?:{_NUMBER}{_LETTER}*+|{_STRETCH})(?:(?:['’‘´`״\u200c\u200d]|_++|(?<=[lL])·(?=[lL])){_STRETCH})*+"
+_WORD = (
+    rf"(?:{_NUMBER}{_LETTER}*+|{_STRETCH})(?:(?:['’‘´`ʼ״\u200c\u200d]|_++|(?<=[lL])·(?=[lL])){_STRETCH})*+"
+)
 _INITIALS = rf"[A-Za-z](?:\.[A-Za-z]){{1,9}}{_END}\.?"
 _UNSPACED_RUN = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]][[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]{_MARK}]*+"
 
@@ -34,12 +37,17 @@ _HASHTAG = (
 _LABEL = r"[A-Za-z0-9][A-Za-z0-9-]{0,62}+"
 _HOST = rf"(?:{_LABEL}\.){{1,8}}[A-Za-z]{{2,24}}+"
 # Without a scheme, only an ending that is no common word tells a name from a missing space ("yes.it was").
-_ENDING = r"(?:com|org|net|edu|gov|info|io|co|tv|fm|ly|uk|eu|ca|au|nz|fr|nl|ch|jp|br|ru|app|dev|xyz|social)"
-_SURE_HOST = rf"(?:{_LABEL}\.){{1,8}}(?:{_ENDING}|(?<=\.(?:com?|org|gov|ac|bsky|brid)\.)[a-z]{{2,12}}+){_END}"
+_ENDING = (
+    "com|org|net|edu|gov|info|io|co|tv|fm|ly|app|dev|xyz|blue|social|uk|eu|ca|au|nz|de|fr|nl|ch|pl|jp|br|ru"
+)
+_SURE_HOST = (
+    rf"(?:{_LABEL}\.){{1,8}}(?:{_ENDING}|(?<=\.(?:com?|org|gov|ac)\.)[a-z]{{2}})(?![\p{{Latin}}\p{{M}}\d_])"
+)
+_BLUESKY_HANDLE = rf"(?:[a-z0-9-]{{1,63}}+\.){{2,8}}[a-z]{{2,24}}+|{_SURE_HOST}"
+_MASTODON_HANDLE = rf"[A-Za-z0-9_][A-Za-z0-9_.-]{{0,63}}+@{_HOST}"
 _MENTION = (
     r"(?:(?<![A-Za-z0-9_!#$%&*@＠])|(?<=(?<![A-Za-z0-9_])[Rr][Tt]))[@＠]"
-    rf"(?:[A-Za-z0-9_][A-Za-z0-9_.-]{{0,63}}+@{_HOST}|{_SURE_HOST}|[A-Za-z0-9_]++)"
-    r"(?![@＠\p{Latin}\u0300-\u036f]|://)"
+    rf"(?:{_MASTODON_HANDLE}|{_BLUESKY_HANDLE}|[A-Za-z0-9_]++)(?![@＠\p{{Latin}}\u0300-\u036f]|://)"
 )
 _EMAIL = rf"(?<![A-Za-z0-9_+-])[A-Za-z0-9][A-Za-z0-9_.+-]{{0,63}}+(?<!\.)@{_HOST}"
 
@@ -54,14 +62,14 @@ _ANY_HOST = (
     rf"(?:{_ANY_LABEL}\.){{1,8}}(?:xn--[a-z0-9-]++|[A-Za-z]{{2,24}}+|\p{{Cyrillic}}{{2,24}}+|\d{{1,3}}+)"
 )
 _URL = (
-    r"(?i:https?://t\.co/)[A-Za-z0-9]++(?:\?[a-z]++=[A-Za-z0-9]++)?"
+    r"(?i:https?://t\.co/)[A-Za-z0-9]++(?:\?[a-z]++=[A-Za-z0-9=&#_]++)?"
     rf"|(?:(?i:https?://|www\.){_ANY_HOST}(?::\d++)?"
     rf"|(?<![@#$./_-])(?:{_SURE_HOST}|(?:{_LABEL}\.){{1,8}}[a-z]{{2}}(?=/[A-Za-z0-9]))){_PATH}"
 )
 _WHOLE_SHORT_LINK = r"https?://t\.co/[A-Za-z0-9]{10}(?=…)"
 
 _EMOTICON = (
-    rf"(?:(?<!{_LETTER})>)?[:;=]'?-?(?:\)++|\(++|[\]\[]{_END}|(?:D++|[PpOoSs*|/\\]){_END}(?![/*]))"
+    rf"(?:(?<!{_LETTER})>)?[:;=]'?-?(?:\)++|\(++|[\]\[]{_END}|(?:D++|[PpOoSs*|/\\]){_END}(?![/*]|['’]\w))"
     rf"|(?<!{_LETTER}):-?3{_END}|(?<!\d)</?3++(?![.,]?\d){_END}|\^[_.-]?\^|-_++-|>[_.]<|^(?:\(-?[:;]|\)-?:)$"
 )
 
@@ -76,8 +84,8 @@ _KINDS = {
     "word": rf"[Rr][Tt](?=[@＠])|{_WORD}",
     "unspaced": _UNSPACED_RUN,
 }
-# Most tokens are a plain word with nothing after it that could make it part of something longer.
-_PLAIN = r"(?P<word>[A-Za-z]++(?=[,!?\")…]|\.*+$))"
+# Tried first, for speed: a word with nothing after it that could make it part of something longer.
+_PLAIN = r"(?P<word>[A-Za-z]++(?=[,!?\")]|\.\.|\.?$))"
 _TOKEN = regex.compile("|".join([_PLAIN, *(f"(?P<{k}>{rule})" for k, rule in _KINDS.items())]), regex.V1)
 _EMOJI = regex.compile(f"({EMOJI_RUN})")
 _PILED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
@@ -136,8 +144,6 @@ def text_words(text: str, dotless_i: bool = False) -> list[tuple[str, str]]:
         if kind == "word":
             words.append((kind, lower(spelling, dotless_i)))
         elif kind == "unspaced":
-            from icu4py.breakers import WordBreaker
-
             words += [("word", word) for word in WordBreaker(composed(spelling), "und")]
         elif kind == "initials":
             words.append((kind, spelling.lower().rstrip(".") + "."))

@@ -54,7 +54,7 @@ def count_terms(texts: pl.Series, langs: pl.Series, tokenizer: Tokenizer) -> Ter
     ([('tori', 'tories'), ('tori', 'tory')], [[2, 0], [0, 1]])
     """
     posts, vocabulary = _tokenize(texts, langs, tokenizer, keep_stop_words=False)
-    return TermCounts(posts.offsets.astype(np.int32), posts.values.astype(np.int32, copy=False), vocabulary)
+    return TermCounts(posts.offsets, posts.values, vocabulary)
 
 
 def token_lists(texts: pl.Series, langs: pl.Series, tokenizer: Tokenizer) -> pl.Series:
