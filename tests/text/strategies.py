@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 PIECES = [
-    *" \n\t\xa0\u3000\x1c.,!?:;'’‘“”\"()[]<>-_/\\@#＠＃&$%*=+…^|~ʼ",
+    *" \n\t\xa0\xad\u3000\x1c.,!?:;'’‘“”\"()[]<>-_/\\@#＠＃&$%*=+…^|~ʼ",
     *"aDIisSpo038éİıßΣςЖж한नदी\u093c\u094d\u0301\u200c\u200d\ufe0f\u20e3\u0323ｂ𝐛ـعש",
     *["the", "The", "Tories", "running", "don't", "RT", "Häuser", "http", "https", "www.", ".com", ".co.uk"],
     *[

@@ -29,6 +29,7 @@ plain = Tokenizer(stem=False, stopwords=False)
         ("[a](https://a.org/x?b=1&c=2#d), <https://b.org>", "a https://a.org/x?b=1&c=2#d https://b.org"),
         ("https://a.org/1,https://b.org/2", "https://a.org/1 https://b.org/2"),
         ("see:https://a.org/@me/#top:) www.b.org", "see https://a.org/@me/#top :) www.b.org"),
+        ("http://192.0.2.1:80/a. http://nowhere", "http://192.0.2.1:80/a"),
         ("pic.twitter.com/AbC bbc.co.uk youtu.be/Xy", "pic.twitter.com/AbC bbc.co.uk youtu.be/Xy"),
         ("https://t.co/ab… http://exam… https:/… http… a.com/lo…", ""),
         ("https://t.co/abcdeFGHIJ… well… well...", "https://t.co/abcdeFGHIJ well well"),

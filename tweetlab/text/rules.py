@@ -5,6 +5,7 @@ Hashtags and mentions follow twitter-text (https://github.com/twitter/twitter-te
 
 import unicodedata
 from collections.abc import Iterator
+from itertools import groupby
 
 import regex
 from icu4py.breakers import WordBreaker
@@ -19,9 +20,8 @@ _MARK = r"[\p{M}--\p{Variation_Selector}]"
 _STRETCH = rf"{_LETTER}[{_LETTER}{_MARK}]*+"
 _END = rf"(?![{_LETTER}{_MARK}_])"
 _NUMBER = r"\d++(?:[.,:]\d++)++"
-_WORD = (
-    rf"(?:{_NUMBER}{_LETTER}*+|{_STRETCH})(?:(?:['’‘´`ʼ״\u200c\u200d]|_++|(?<=[lL])·(?=[lL])){_STRETCH})*+"
-)
+_JOINT = r"(?:['’‘´`ʼ״\xad\u200c\u200d]|_++|(?<=[lL])·(?=[lL]))"
+_WORD = rf"(?:{_NUMBER}{_LETTER}*+|{_STRETCH})(?:{_JOINT}{_STRETCH})*+"
 _INITIALS = rf"[A-Za-z](?:\.[A-Za-z]){{1,9}}{_END}\.?"
 _UNSPACED_RUN = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]][[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]{_MARK}]*+"
 
@@ -58,12 +58,11 @@ _PATH = (
     rf"(?:(?=[/?#])(?:{_PATH_END}++|{_BRACKETS}|[.,;:!?*'|–]++(?!https?://)(?={_PATH_END}|{_BRACKETS}))*+)?"
 )
 _ANY_LABEL = r"[\p{L}\p{M}\p{N}_-]{1,63}+"
-_ANY_HOST = (
-    rf"(?:{_ANY_LABEL}\.){{1,8}}(?:xn--[a-z0-9-]++|[A-Za-z]{{2,24}}+|\p{{Cyrillic}}{{2,24}}+|\d{{1,3}}+)"
-)
+_ANY_HOST = rf"(?:{_ANY_LABEL}\.){{1,8}}(?:xn--[a-z0-9-]++|[A-Za-z]{{2,24}}+|\p{{Cyrillic}}{{2,24}}+)"
+_IP_ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}"
 _URL = (
     r"(?i:https?://t\.co/)[A-Za-z0-9]++(?:\?[a-z]++=[A-Za-z0-9=&#_]++)?"
-    rf"|(?:(?i:https?://|www\.){_ANY_HOST}(?::\d++)?"
+    rf"|(?:(?i:https?://|www\.)(?:{_ANY_HOST}|{_IP_ADDRESS})(?::\d++)?"
     rf"|(?<![@#$./_-])(?:{_SURE_HOST}|(?:{_LABEL}\.){{1,8}}[a-z]{{2}}(?=/[A-Za-z0-9]))){_PATH}"
 )
 _WHOLE_SHORT_LINK = r"https?://t\.co/[A-Za-z0-9]{10}(?=…)"
@@ -90,7 +89,7 @@ _TOKEN = regex.compile("|".join([_PLAIN, *(f"(?P<{k}>{rule})" for k, rule in _KI
 _EMOJI = regex.compile(f"({EMOJI_RUN})")
 _PILED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
 _STYLED = regex.compile("[\ufb00-\ufb06\uff10-\uff5a\U0001d400-\U0001d7ff]+")
-_APOSTROPHES = str.maketrans("’‘´`ʼ", "'''''")
+_APOSTROPHES = str.maketrans("’‘´`ʼ", "'''''", "\xad")  # and drops the soft hyphen
 
 
 def scan(text: str) -> Iterator[tuple[str, str]]:
@@ -100,7 +99,7 @@ def scan(text: str) -> Iterator[tuple[str, str]]:
     [('hashtag', '#Rain'), ('emoticon', ':)')]
     """
     for chunk in text.split():
-        pieces = [chunk] if chunk.isascii() else _EMOJI.split(chunk.replace("\xad", ""))
+        pieces = [chunk] if chunk.isascii() else _EMOJI.split(chunk)
         for place, piece in enumerate(pieces):
             if place % 2:
                 yield from (("emoji", form) for form in split_emoji(piece))
@@ -148,7 +147,7 @@ def text_words(text: str, dotless_i: bool = False) -> list[tuple[str, str]]:
         elif kind == "initials":
             words.append((kind, spelling.lower().rstrip(".") + "."))
         elif kind == "emoticon":
-            words.append((kind, regex.sub(r"([()D3_])\1+", r"\1", spelling)))
+            words.append((kind, "".join(sign for sign, _ in groupby(spelling))))
         else:
             words.append((kind, spelling if kind in ("url", "emoji") else lower(spelling)))
     return words
