@@ -25,6 +25,11 @@ SOURCE_COLUMNS = {
     "languages": "lang",
     "kinds": "kind",
 }
+# Formats that list no entities leave a post's own picture among its links.
+OWN_MEDIA = (
+    r"(?i-u)^(?:https?://)?(?:pic\.(?:twitter|x)\.com/"
+    r"|(?:\w+\.)?(?:twitter|x)\.com/\w+/status(?:es)?/\d+/(?:photo|video)/)"
+)
 
 
 def top(corpus: Corpus, what: str = "hashtags", n: int | None = 10) -> "pd.DataFrame":
@@ -46,16 +51,32 @@ def top(corpus: Corpus, what: str = "hashtags", n: int | None = 10) -> "pd.DataF
     return table
 
 
+def find_values(posts: pl.DataFrame, what: str) -> pl.DataFrame:
+    """row, value: each use of a hashtag, an emoji and so on, with the place of its post."""
+    column = pl.col(SOURCE_COLUMNS[what])
+    uses = posts.select(value=emoji(column) if what == "emoji" else column).with_row_index("row")
+    if uses["value"].dtype == pl.List:
+        uses = uses.explode("value")
+    uses = uses.drop_nulls().cast({"value": pl.String})
+    if what in ("urls", "domains"):
+        uses = uses.filter(~pl.col("value").str.contains(OWN_MEDIA))
+        uses = uses.with_columns((clean_links if what == "urls" else domains)(uses["value"])).drop_nulls()
+    return uses
+
+
 def count_values(posts: pl.DataFrame, what: str) -> pl.DataFrame:
     """value, count for some posts, with each spelling apart. Such tables add with `add_counts`."""
-    column = pl.col(SOURCE_COLUMNS[what])
-    values = posts.select(value=emoji(column) if what == "emoji" else column).to_series()
-    values = values.explode() if values.dtype == pl.List else values
-    counts = values.drop_nulls().value_counts().with_columns(pl.col("count").cast(pl.Int64))
-    if what in ("urls", "domains"):
-        tidied = (clean_links if what == "urls" else domains)(counts["value"])
-        counts = counts.with_columns(value=tidied).drop_nulls().group_by("value").agg(pl.sum("count"))
-    return counts
+    return count_uses(find_values(posts, what))
+
+
+def count_uses(uses: pl.DataFrame) -> pl.DataFrame:
+    return uses.group_by("value").agg(count=pl.len().cast(pl.Int64))
+
+
+def same_value(what: str) -> pl.Expr:
+    """What the spellings of one value have in common."""
+    value = pl.col("value")
+    return {"hashtags": fold_tag(value), "mentions": value.str.to_lowercase()}.get(what, value).alias("same")
 
 
 def rank_values(counts: pl.DataFrame, what: str, limit: int | None) -> pl.DataFrame:
@@ -63,7 +84,5 @@ def rank_values(counts: pl.DataFrame, what: str, limit: int | None) -> pl.DataFr
     order = partial(pl.LazyFrame.sort, by=["count", "value"], descending=[True, False])
     rows = counts.lazy()
     if what in ("hashtags", "mentions"):
-        value = pl.col("value")
-        same = fold_tag(value) if what == "hashtags" else value.str.to_lowercase()
-        rows = order(rows).group_by(same.alias("same")).agg(pl.first("value"), pl.sum("count")).drop("same")
+        rows = order(rows).group_by(same_value(what)).agg(pl.first("value"), pl.sum("count")).drop("same")
     return order(rows).slice(0, limit).collect()

@@ -54,6 +54,11 @@ class Audit:
         timed = written.with_columns(parse_times(written["since"]), parse_times(written["until"]))
         return timed.drop_nulls().sort(pl.all())
 
+    @cached_property
+    def authors(self) -> list[str]:
+        """The accounts that files name apart from their posts, as an empty journal does."""
+        return list(dict.fromkeys(name for r in self.receipts.values() for name in r.tally.authors))
+
     def describe_rejects(self) -> str:
         """A sentence that counts the rejected records and names the first few."""
         total = self.files["rejected"].sum()

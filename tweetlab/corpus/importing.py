@@ -111,6 +111,7 @@ def _join(earlier: Receipt, share: Receipt, task: Task) -> Receipt:
     total.formats = list(dict.fromkeys(total.formats + more.formats))
     total.notes = list(dict.fromkeys(total.notes + more.notes))
     total.gaps += more.gaps
+    total.authors += more.authors
     total.posts += more.posts
     total.other += more.other
     total.rejected += more.rejected

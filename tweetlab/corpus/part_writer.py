@@ -39,7 +39,7 @@ class PartWriter(Batch):
         self._starts[path] = (len(self), len(self._notices))
 
     def checkpoint(self) -> None:
-        if max(len(self), len(self._notices)) >= PART_ROWS or self._frame_bytes >= PART_BYTES:
+        if max(len(self), len(self._notices)) >= PART_ROWS or self.nbytes >= PART_BYTES:
             self.store()
 
     def claims(self, stripe: int) -> bool:

@@ -1,18 +1,15 @@
 """Where readers put what they find, so that every record is accounted for."""
 
 from collections.abc import Iterable
-from operator import attrgetter
 
 import msgspec
 import polars as pl
-import pyarrow as pa
 
-from tweetlab.readers.schema import SCHEMA, TIME, WORDS, Post, complete
-from tweetlab.readers.times import parse_times
+from tweetlab.readers.rows import RowBuffer
+from tweetlab.readers.schema import SCHEMA, Post, complete
 
 NAMED_REJECTS = 5
 NOTICES = pl.Schema({"platform": pl.String, "id": pl.String, "reason": pl.String, "_record": pl.Int64})
-_ROWS_PER_FRAME = 20_000  # Python objects take several times the memory of columns
 
 
 class Reject(msgspec.Struct):
@@ -39,6 +36,7 @@ class Tally(msgspec.Struct):
     rejects: list[Reject] = []
     notes: list[str] = []
     gaps: list[Gap] = []
+    authors: list[str] = []  # accounts that the file names, whether or not it has posts of theirs
     lines: int = 0
 
 
@@ -51,22 +49,22 @@ class Batch:
         self.claimed = True  # the last answer of `claims`
         self.line = 0  # of the record being read; the framing sets it, and `received_at`
         self.received_at: str | None = None
-        self._rows: list[Post] = []
-        self._records: list[int] = []
+        self._rows = RowBuffer()
         self._frames: list[pl.DataFrame] = []
         self._notices: list[tuple[str | None, str, str, int]] = []
         self._frame_rows = self._frame_bytes = 0
 
     def __len__(self) -> int:
-        return self._frame_rows + len(self._rows)
+        return self._frame_rows + self._rows.count
+
+    @property
+    def nbytes(self) -> int:
+        return self._frame_bytes + self._rows.nbytes
 
     def add(self, post: Post) -> None:
-        post.received_at = self.received_at
+        post.received_at, post.record = self.received_at, self.line - 1
         self._rows.append(post)
-        self._records.append(self.line - 1)
         self.tally.posts += 1
-        if len(self._rows) >= _ROWS_PER_FRAME:
-            self._freeze_rows()
 
     def add_frame(self, frame: pl.DataFrame) -> None:
         """Add posts as columns: any of the schema's, in its types, and any others that are worth keeping."""
@@ -94,6 +92,10 @@ class Batch:
         versions = list(history)
         for earlier in versions[: versions.index(post.id)] if post.id in versions else ():
             self._notices.append((post.platform, earlier, "superseded", self.line - 1))
+
+    def add_author(self, author_id: str) -> None:
+        """Name an account that may have no posts."""
+        self.tally.authors.append(author_id)
 
     def name_format(self, name: str) -> None:
         if name not in self.tally.formats:
@@ -123,7 +125,7 @@ class Batch:
 
     def clear(self) -> None:
         """Forget the posts and notices, and keep the tally."""
-        self._rows, self._records, self._frames, self._notices = [], [], [], []
+        self._rows, self._frames, self._notices = RowBuffer(), [], []
         self._frame_rows = self._frame_bytes = 0
 
     def _hold(self, frame: pl.DataFrame) -> None:
@@ -132,15 +134,6 @@ class Batch:
         self._frame_bytes += int(frame.estimated_size())
 
     def _freeze_rows(self) -> None:
-        if self._rows:
-            columns = [_column(name, list(map(attrgetter(name), self._rows))) for name in SCHEMA]
-            self._hold(pl.DataFrame([*columns, pl.Series("_record", self._records)]))
-            self._rows, self._records = [], []
-
-
-def _column(name: str, values: list) -> pl.Series:
-    if SCHEMA[name] == WORDS:  # twenty times as fast as Polars' own constructor
-        return pl.Series(name, pa.array(values, pa.list_(pa.string())))
-    if SCHEMA[name] == TIME:
-        return parse_times(pl.Series(name, values, pl.String, strict=False))
-    return pl.Series(name, values, SCHEMA[name], strict=False)
+        if self._rows.count:
+            self._hold(self._rows.frame())
+            self._rows = RowBuffer()

@@ -67,6 +67,8 @@ class Post(msgspec.Struct, gc=False):
     truncated: bool = False
     edited_at: str | None = None
     received_at: str | None = None
+    extra: dict[str, Any] | None = None  # columns that only this format has
+    record: int = 0  # set by the batch
 
 
 def complete(frame: pl.DataFrame) -> pl.DataFrame:

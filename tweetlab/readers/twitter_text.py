@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import msgspec
 
@@ -13,6 +14,7 @@ RETWEET_PREFIX = r"^RT @(\w+): ?"
 
 _RETWEET_PREFIX = re.compile(RETWEET_PREFIX)
 _ENTITY = re.compile(r"&#?\w+;")
+_unescape_entity = lru_cache(maxsize=1024)(html.unescape)
 _PERMALINK = re.compile(
     r"https?://(?:\w+\.)?(?:twitter|x)\.com/(\w+|i/web)/status(?:es)?/(\d+)(?:/(photo|video)/\d)?",
     re.IGNORECASE,
@@ -26,17 +28,18 @@ class Link(msgspec.Struct, gc=False):
 
 def unescape(text: str) -> str:
     """Undo HTML escapes once. Only those that end in ";" count, so "?a=1&copy=2" survives."""
-    return _ENTITY.sub(lambda found: html.unescape(found[0]), text) if "&" in text else text
+    return _ENTITY.sub(lambda found: _unescape_entity(found[0]), text) if "&" in text else text
 
 
 def set_text(post: Post, text: str, links: Iterable[Link] | None, media: Iterable[Link] = ()) -> None:
     """Give a post its unescaped text with expanded links, and its outside links."""
-    text = unescape(text)
+    if "&" in text:
+        text = unescape(text)
     if links is not None:
         post.urls = []
         for link in links:
             target = link.expanded_url or link.url
-            permalink = _PERMALINK.match(target) if target else None
+            permalink = _PERMALINK.match(target) if target and "/status" in target else None
             if permalink and permalink[1] == "i/web" and post.truncated and link.url:
                 text = text.removesuffix(link.url).rstrip()  # it only leads to the rest of the text
             elif permalink and permalink[3]:

@@ -1,0 +1,60 @@
+"""Turn posts that readers hand over one at a time into columns."""
+
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+from msgspec.structs import astuple
+
+from tweetlab.readers.schema import SCHEMA, TIME, WORDS, Post
+from tweetlab.readers.times import parse_times
+
+_CHUNK_ROWS = 500  # few enough that the objects are still in the processor's cache when converted
+_ARROW = {WORDS: pa.list_(pa.string()), pl.Int64: pa.int64(), pl.Boolean: pa.bool_()}
+_ROW = pa.struct(
+    {name: _ARROW.get(kind, pa.string()) for name, kind in SCHEMA.items()}
+    | {"extra": pa.null(), "_record": pa.int64()}
+)
+
+
+class RowBuffer:
+    def __init__(self) -> None:
+        self.count = self.nbytes = 0
+        self._posts: list[Post] = []
+        self._chunks: list[pa.Array] = []
+        self._extras: dict[int, dict[str, Any]] = {}
+
+    def append(self, post: Post) -> None:
+        if post.extra is not None:
+            self._extras[self.count], post.extra = post.extra, None
+        self._posts.append(post)
+        self.count += 1
+        if not self.count % _CHUNK_ROWS:
+            self._convert()
+
+    def frame(self) -> pl.DataFrame:
+        self._convert()
+        frame = pl.Series(pa.concat_arrays(self._chunks)).struct.unnest().drop("extra")
+        times = [parse_times(frame[name]) for name, kind in SCHEMA.items() if kind == TIME]
+        names = dict.fromkeys(name for extra in self._extras.values() for name in extra)
+        extras = [self._extras.get(row, {}) for row in range(self.count)] if names else []
+        others = [pl.Series(name, [extra.get(name) for extra in extras], strict=False) for name in names]
+        return frame.with_columns(*times, *others)
+
+    def _convert(self) -> None:
+        rows, self._posts = list(map(astuple, self._posts)), []
+        try:
+            chunk = pa.array(rows, _ROW)
+        except (TypeError, ValueError, OverflowError):
+            chunk = pa.array([tuple(map(_fitted, row, _ROW)) for row in rows], _ROW)
+        self._chunks.append(chunk)
+        self.nbytes += chunk.nbytes
+
+
+def _fitted(value: Any, field: pa.Field) -> Any:
+    """A time may be written as a number, and a count may be absurd."""
+    if type(value) is not int:
+        return value
+    if field.type == pa.string():
+        return str(value)
+    return value if abs(value) < 2**63 else None
