@@ -1,0 +1,1 @@
+"""Sources of posts, the matcher that routes them, and the sinks that keep them."""

@@ -1,0 +1,208 @@
+"""Bluesky's Jetstream, v1 and v2. It sends every post: the matcher does the choosing."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import msgspec
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.sync.client import ClientConnection, connect
+
+from tweetlab.collectors.matcher import Selection
+from tweetlab.collectors.records import one_line, seconds_of, stamped
+from tweetlab.collectors.source import Cursor, Delivery, Interruption, Source
+from tweetlab.collectors.web import MAX_LINE_BYTES, USER_AGENT, checked_endpoint
+from tweetlab.errors import TweetlabError
+from tweetlab.readers.batch import Gap
+from tweetlab.readers.json_scan import mend
+from tweetlab.readers.record import Deletion
+
+V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
+ENDPOINT = f"wss://jetstream.us-east.bsky.network{V2_PATH}"
+_POSTS = "app.bsky.feed.post"
+_REWIND_SECONDS = 5  # a time cursor goes back this far, for events that came out of order
+_SILENCE_SECONDS = 60  # the network is never this quiet, so a later first event means that some are gone
+_TICK_SECONDS = 0.05
+_MAX_FRAMES = 2000
+
+
+class _Account(msgspec.Struct, gc=False):
+    status: str | None = None
+
+
+class _Event(msgspec.Struct, gc=False):
+    """The envelope of a frame. v2 puts it in `payload`."""
+
+    did: str = ""
+    time_us: int | None = None
+    time: str | None = None
+    seq: int | None = None
+    account: _Account | None = None
+    name: str | None = None
+    error: str | None = None
+    payload: "_Event | None" = None
+
+    @property
+    def moment(self) -> float | None:
+        return self.time_us / 1e6 if self.time_us else seconds_of(self.time)
+
+
+_decode = msgspec.json.Decoder(_Event).decode
+
+
+class Jetstream(Source):
+    """Posts and deletions as they happen. An endpoint that ends in /subscribe speaks v1.
+
+    It resumes where it stopped, for as long as the server keeps events (about 36 hours), and logs the rest.
+
+    >>> Jetstream(endpoint="ws://127.0.0.1:6008/subscribe").state
+    'connecting'
+    """
+
+    live = True
+
+    def __init__(self, selection: Selection | None = None, endpoint: str | None = None, timeout: float = 30):
+        super().__init__("Bluesky Jetstream")
+        address = checked_endpoint(endpoint or ENDPOINT, "wss", "ws").partition("?")[0]
+        self._endpoint = address if urlsplit(address).path else address + V2_PATH
+        self._is_v1 = self._endpoint.endswith("/subscribe")
+        self._selection, self._timeout = selection or Selection(), timeout
+        self._may_rewind = self._is_resumed = True
+
+    def _read(self) -> Iterator[Delivery]:
+        self._pause_until(self._selection.since, "the time frame has not begun")
+        if self.stopped or self._is_over(self.cursor.get("time")):
+            return
+        self._is_resumed = bool(self.cursor)
+        if "time" not in self.cursor and self._selection.since is not None:
+            self.cursor = {"from": self._selection.since}
+        elif not self.cursor:  # if this run is killed before its first event, the next knows when it began
+            yield self._deliver([], {"heard": time.time()}, urgent=True)
+        try:
+            with self._connect() as socket:
+                self._connected()
+                yield from self._listen(socket)
+        except InvalidStatus as refusal:
+            self._explain(refusal.response.status_code, bytes(refusal.response.body).decode(errors="replace"))
+        except (OSError, WebSocketException) as error:
+            raise Interruption(f"no connection to {self._endpoint} ({error})") from None
+
+    def _connect(self) -> ClientConnection:
+        asked: dict[str, Any] = {"wantedCollections" if self._is_v1 else "collections": _POSTS}
+        if self._has_sequence():
+            asked["cursor"] = self.cursor["seq"]
+        elif "time" in self.cursor:
+            asked["cursor"] = round((self.cursor["time"] - _REWIND_SECONDS * self._may_rewind) * 1e6)
+        elif "from" in self.cursor:
+            asked["cursor"] = round(self.cursor["from"] * 1e6)
+        options = {"open_timeout": self._timeout, "close_timeout": 0.5, "user_agent_header": USER_AGENT}
+        # No pings: their answers would queue behind a backlog, and silence shows a dead line anyway.
+        options |= {"ping_interval": None, "max_size": MAX_LINE_BYTES, "max_queue": _MAX_FRAMES}
+        return connect(f"{self._endpoint}?{urlencode(asked)}", compression=None, **options)  # type: ignore[arg-type]
+
+    def _has_sequence(self) -> bool:
+        """Sequence numbers mean something only to the server that gave them."""
+        return self.cursor.get("seq") is not None and self.cursor["server"] == self._endpoint
+
+    def _explain(self, status: int, body: str) -> None:
+        if "CursorTooOld" in body and self._has_sequence():
+            self.cursor = {**self.cursor, "seq": None}
+            raise Interruption("the server no longer has the place where the collection stopped", wait=0)
+        if status == 429 or status >= 500:
+            raise Interruption(
+                f"the server answered HTTP {status}", "rate limit" if status == 429 else "http"
+            )
+        raise TweetlabError(f"{self._endpoint} refused the connection: HTTP {status} {body[:400]}")
+
+    def _listen(self, socket: ClientConnection) -> Iterator[Delivery]:
+        is_first, outdated, heard, advanced = True, False, time.time(), False
+        try:
+            while not self.stopped:
+                frames = _receive(socket, 1 if is_first else _MAX_FRAMES)
+                if not frames:
+                    if time.time() > heard + _REWIND_SECONDS and self._is_over(time.time() - _REWIND_SECONDS):
+                        return
+                    if time.time() > heard + self._timeout:
+                        raise Interruption(f"nothing has arrived for {self._timeout:g} s")
+                    continue
+                heard, events = time.time(), [_envelope(frame) for frame in frames]
+                outdated = outdated or any(event.name == "OutdatedCursor" for event in events)
+                if timed := [(moment, event) for event in events if (moment := event.moment)]:
+                    if is_first:
+                        yield self._begin(*timed[0], outdated)
+                        is_first = False
+                    latest = max(moment for moment, _ in timed)
+                    if latest > self.cursor["time"]:
+                        advanced = True
+                        self._recovered()
+                    yield self._delivery(frames, events, max(latest, self.cursor["time"]), timed[-1][1].seq)
+                if fault := next((event.error for event in events if event.error), None):
+                    raise Interruption(f"the server closed the stream ({fault})")
+                if self._is_over(self.cursor.get("time")):
+                    return
+        finally:
+            # A line that drops within the rewound stretch every time would never get past it.
+            self._may_rewind = advanced or is_first
+
+    def _begin(self, moment: float, event: _Event, outdated: bool) -> Delivery:
+        """Compare a connection's first event with what was asked for, and make the starting point durable."""
+        known = self.cursor.get("time", self.cursor.get("from"))
+        if known is None and self._is_resumed and moment > self.cursor["heard"]:
+            # Asked only now, because this machine's clock may be ahead of the server's.
+            self.cursor = {"from": self.cursor["heard"] - _REWIND_SECONDS}
+            raise Interruption("going back to when the collection began", wait=0)
+        gaps: list[Gap] = []
+        if known is not None:
+            if self._has_sequence():
+                lost = (event.seq or 0) > self.cursor["seq"] + 1 or (event.seq or 0) < self.cursor["seq"]
+            else:  # v1 moves a stale cursor forward in silence; the last event seen should have come again
+                lost = (
+                    outdated
+                    or ("time" in self.cursor and self._may_rewind)
+                    or moment > known + _SILENCE_SECONDS
+                )
+            if lost:
+                until = min(moment, self._selection.until or moment)
+                gaps = self._gap(known, until, "the server no longer had these events")
+        moved: Cursor = {"time": max(moment, known or 0), "seq": event.seq, "server": self._endpoint}
+        return self._deliver([], moved, gaps=gaps, urgent=True)
+
+    def _delivery(
+        self, frames: list[bytes], events: list[_Event], latest: float, seq: int | None
+    ) -> Delivery:
+        closed = [event.did for event in events if event.account and event.account.status == "deleted"]
+        lines = [
+            one_line(frame)
+            for frame, event in zip(frames, events, strict=True)
+            if not event.name and not event.error
+        ]
+        withdrawn = [Deletion("bluesky", f"at://{did}/") for did in closed]
+        return self._deliver(stamped(lines, time.time()), {"time": latest, "seq": seq}, withdrawn=withdrawn)
+
+    def _is_over(self, moment: float | None) -> bool:
+        return moment is not None and self._selection.until is not None and moment >= self._selection.until
+
+
+def _receive(socket: ClientConnection, most: int) -> list[bytes]:
+    """The frames of one tick. Those before a drop are returned, and the next call raises."""
+    frames: list[bytes] = []
+    deadline = time.monotonic() + _TICK_SECONDS
+    try:
+        while len(frames) < most and (left := deadline - time.monotonic()) > 0:
+            frames.append(socket.recv(left, decode=False))
+    except TimeoutError:
+        pass
+    except ConnectionClosed:
+        if not frames:
+            raise
+    return frames
+
+
+def _envelope(frame: bytes) -> _Event:
+    for repair in (bytes, mend):
+        with contextlib.suppress(ValueError, RecursionError):
+            event = _decode(repair(frame))
+            return event.payload or event
+    return _Event()  # the reader will count it as unreadable

@@ -1,0 +1,166 @@
+"""HTTP as the sources need it: timeouts, a token that stays out of messages, and streams read in bulk."""
+
+import contextlib
+import json
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+
+from tweetlab import __version__
+from tweetlab.collectors.records import seconds_of
+from tweetlab.collectors.source import Interruption, Source
+from tweetlab.errors import TweetlabError
+
+MAX_LINE_BYTES = 16 << 20
+USER_AGENT = f"tweetlab/{__version__}"
+_TICK_SECONDS = 0.05
+_MAX_UNREAD_CHUNKS = 4096
+_LONGEST_WAIT_SECONDS = 86_400
+_NETWORK_ERRORS = (OSError, urllib3.exceptions.HTTPError)
+
+
+def checked_endpoint(endpoint: str, *schemes: str) -> str:
+    """The address without a final slash. One that names no scheme gets the first."""
+    address = endpoint.strip().rstrip("/")
+    address = address if "://" in address else f"{schemes[0]}://{address}"
+    parts = urlsplit(address)
+    if parts.scheme not in schemes or not parts.hostname or "@" in parts.netloc:
+        raise TweetlabError(
+            f"The endpoint must begin with {':// or '.join(schemes)}:// and hold no password."
+        )
+    return address
+
+
+class Session(requests.Session):
+    """Requests to one host. A network fault becomes an Interruption."""
+
+    def __init__(self, endpoint: str, token: str | None, timeout: float) -> None:
+        super().__init__()
+        self.endpoint, self.token, self.timeout = checked_endpoint(endpoint, "https", "http"), token, timeout
+        self.headers["User-Agent"] = USER_AGENT
+        self.auth = self._sign
+        self.resume_at: float | None = None  # set while the rate limit is used up
+
+    def request(self, method: Any, url: Any, **options: Any) -> requests.Response:  # type: ignore[override]
+        """Ask the endpoint for the path of `url`, whichever host that names: tweepy's is hard-coded."""
+        try:
+            reply = super().request(
+                method, self.endpoint + urlsplit(url).path, timeout=self.timeout, **options
+            )
+            if not reply.ok:
+                reply.content  # noqa: B018 - read a stream's error here, where a fault is caught
+        except _NETWORK_ERRORS as error:
+            raise Interruption(f"no answer from {self.endpoint} ({_root_cause(error)})") from None
+        wait = _until_reset(reply) if _limit_header(reply, "remaining") == "0" else None
+        self.resume_at = time.time() + wait if wait else None
+        return reply
+
+    def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        if self.token:
+            request.headers["Authorization"] = f"Bearer {self.token}"
+        return request
+
+    def describe(self, reply: requests.Response) -> str:
+        """The status and the service's own words, without the token, which a server may echo."""
+        words = reply.text.replace(self.token, "<token>") if self.token else reply.text
+        return f"HTTP {reply.status_code} {' '.join(words.split())[:400]}".strip()
+
+    def raise_if_passing(self, reply: requests.Response) -> None:
+        """Raise an Interruption for a rate limit or a fault of the server."""
+        if reply.status_code in (420, 429):
+            wait = _until_reset(reply)
+            raise Interruption(
+                "rate limited (HTTP 429)", "rate limit" if wait is None else "http", wait or None
+            )
+        if reply.status_code >= 500 or reply.status_code == 408:
+            raise Interruption(f"the server failed (HTTP {reply.status_code})", "http")
+
+
+def json_of(reply: requests.Response, expected: type = dict) -> Any:
+    """A reply's content. A proxy's page or a torn reply is a passing fault, never the end of the results."""
+    with contextlib.suppress(ValueError):
+        if isinstance(content := json.loads(reply.content), expected):
+            return content
+    raise Interruption("the reply was not the JSON expected", "http")
+
+
+def _limit_header(reply: requests.Response, name: str) -> str | None:
+    spellings = (f"x-rate-limit-{name}", f"x-ratelimit-{name}", f"ratelimit-{name}")  # X, Mastodon, Bluesky
+    return next((reply.headers[header] for header in spellings if header in reply.headers), None)
+
+
+def _until_reset(reply: requests.Response) -> float | None:
+    """Seconds until the limit resets, by the server's own clock: 0 if it should have, None if unsaid."""
+    written = _limit_header(reply, "reset") or ""
+    if (reset := float(written) if written.isdigit() else seconds_of(written)) is None:
+        after = reply.headers.get("retry-after", "")
+        return float(after) if after.isdigit() else None
+    now = time.time()
+    with contextlib.suppress(ValueError):
+        now = parsedate_to_datetime(reply.headers.get("date", "")).timestamp()
+    return min(reset - now + 1, _LONGEST_WAIT_SECONDS) if reset >= now else 0
+
+
+def _root_cause(error: BaseException) -> str:
+    while error.__context__:
+        error = error.__context__
+    return str(error) or type(error).__name__
+
+
+@dataclass
+class Lines:
+    lines: list[bytes]  # whole, without their endings; a keep-alive is an empty one
+    heard: float  # when the last of them had arrived
+
+
+def stream_lines(reply: requests.Response, source: Source, until: float | None) -> Iterator[Lines]:
+    """A stream's lines, many at a time, until a stop or `until`. A line torn by a drop is thrown away."""
+    chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    drained, closed, faults = threading.Event(), threading.Event(), []
+
+    def pump() -> None:  # a thread, since no call returns all the chunks that have arrived without blocking
+        try:
+            with reply:
+                for chunk in _chunks(reply.raw):
+                    chunks.put(chunk)
+                    while chunks.qsize() >= _MAX_UNREAD_CHUNKS and not closed.is_set():
+                        drained.clear()
+                        drained.wait(_TICK_SECONDS)
+            faults.append("the server closed the stream")
+        except Exception as error:
+            faults.append(f"the stream broke ({_root_cause(error)})")
+
+    reader = threading.Thread(target=pump, daemon=True)
+    reader.start()
+    try:
+        rest, leaving, ended = b"", False, False
+        while not (leaving or ended):
+            reader.join(_TICK_SECONDS if chunks.qsize() < _MAX_UNREAD_CHUNKS else 0)
+            now, ended = time.time(), not reader.is_alive()
+            leaving = source.stopped or (until is not None and now >= until)
+            if arrived := [chunks.get() for _ in range(chunks.qsize())]:
+                drained.set()
+                *lines, rest = b"".join([rest, *arrived]).split(b"\n")
+                if lines:
+                    yield Lines([line.rstrip() for line in lines], now)
+                if len(rest) > MAX_LINE_BYTES:
+                    raise Interruption(f"a line is over the limit of {MAX_LINE_BYTES >> 20} MB", "http")
+        if not leaving:
+            raise Interruption(faults[0])
+    finally:
+        closed.set()
+        with contextlib.suppress(OSError, RuntimeError, ValueError):  # it may be closed already
+            reply.raw.shutdown()
+
+
+def _chunks(raw: urllib3.HTTPResponse) -> Iterator[bytes]:
+    while chunk := raw.read1(1 << 14, decode_content=True):
+        yield chunk
