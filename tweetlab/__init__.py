@@ -13,16 +13,16 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `import tweetlab` pulls in no heavy library.
 _EXPORTS = {
-    "errors": ["TweetlabError", "TweetlabWarning"],
-    "bundled": ["SAMPLE"],
+    "errors": ["TweetlabError", "MissingData", "TweetlabWarning"],
+    "bundled": ["SAMPLE", "JOURNALS"],
     "text.tokenizer": ["Tokenizer"],
     "text.abbreviations": ["find_abbreviations"],
     "corpus.loading": ["load"],
     "corpus.corpus": ["Corpus"],
     "collectors.collect": ["collect"],
     "analysis.words": ["word_counts", "to_freqdist", "to_conditional_freqdist"],
-    "analysis.authors": ["top_authors", "concentration"],
-    "analysis.top": ["top"],
+    "analysis.authors": ["top_authors", "top_authors_by_tag", "concentration"],
+    "analysis.top": ["top", "choose_tags"],
     "analysis.timeline": ["timeline"],
     "analysis.stats": ["summarize", "Stats"],
     "analysis.compare": ["compare"],
@@ -31,7 +31,10 @@ _EXPORTS = {
     "analysis.coordination": ["coordination"],
     "analysis.network": ["network"],
     "features": ["featurize", "load_features", "preprocess"],
-    "report.plots": ["plot_top", "plot_timeline"],
+    "report.plots": ["plot_top", "plot_words", "plot_timeline"],
+    "report.display": ["show", "say", "if_possible"],
+    "report.build": ["write_report"],
+    "corpus.spreadsheets": ["write_csv"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

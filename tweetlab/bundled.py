@@ -8,3 +8,4 @@ _ROOT = _PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent
 
 NOTEBOOKS = _ROOT / "notebooks"
 SAMPLE = str(_ROOT / "tweets")
+JOURNALS = str(_ROOT / "journals")

@@ -9,6 +9,10 @@ class TweetlabError(ValueError):
     """A problem with the input or the arguments. The command line prints it without a traceback."""
 
 
+class MissingData(TweetlabError):
+    """The posts lack what an analysis needs. A report skips that analysis, and says why."""
+
+
 class TweetlabWarning(UserWarning):
     """Something was left out of a result, and the message says what."""
 

@@ -12,6 +12,8 @@ from typing import BinaryIO, NamedTuple
 
 from tweetlab.errors import TweetlabError
 
+OUTPUT_MARK = ".tweetlab-output"  # a folder that holds this has results, which are not more posts
+
 
 class File(NamedTuple):
     path: str
@@ -63,6 +65,8 @@ def _list_local(path: str, seen: set[str]) -> Iterator[File]:
         with os.scandir(path) as entries:
             visible = [entry for entry in entries if not is_hidden(entry.name)]
         for entry in visible:
+            if entry.is_dir() and os.path.exists(os.path.join(entry, OUTPUT_MARK)):
+                continue
             yield from _list_local(os.path.realpath(entry) if entry.is_symlink() else entry.path, seen)
     elif os.path.isfile(path):
         try:

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from tweetlab.corpus.arguments import as_count
+from tweetlab.corpus.arguments import Names, as_count, as_tags
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import to_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_COLUMNS = ["author_id", "author", "posts"]
 
 
 def top_authors(corpus: Corpus, n: int | None = 10) -> "pd.DataFrame":
@@ -23,11 +25,24 @@ def top_authors(corpus: Corpus, n: int | None = 10) -> "pd.DataFrame":
     >>> list(tl.top_authors(morning, n=3))
     ['author_id', 'author', 'posts']
     """
-    limit, authors = as_count(n), _posts_by_author(corpus)
-    ranked = authors.lazy().sort("posts", "author_id", descending=[True, False]).slice(0, limit).collect()
-    table = to_pandas(ranked.select("author_id", "author", "posts"))
+    authors = _posts_by_author(corpus)
+    table = to_pandas(_rank(authors, n))
     table.attrs = _concentration(authors["posts"].to_numpy())
     return table
+
+
+def top_authors_by_tag(corpus: Corpus, tags: Names, n: int | None = 10) -> "pd.DataFrame":
+    """`top_authors` among each tag's posts: tag, author_id, author, posts.
+
+    >>> import tweetlab as tl
+    >>> tl.top_authors_by_tag(tl.load(tl.SAMPLE), "rain,snow", n=1)["tag"].tolist()
+    ['#rain', '#snow']
+    """
+    tables = [
+        _rank(_posts_by_author(corpus.filter(tags=tag)), n).select(pl.lit(tag).alias("tag"), pl.all())
+        for tag in as_tags(tags)
+    ]
+    return to_pandas(pl.concat(tables) if tables else pl.DataFrame(schema=["tag", *_COLUMNS]))
 
 
 def concentration(corpus: Corpus) -> "pd.DataFrame":
@@ -40,6 +55,11 @@ def concentration(corpus: Corpus) -> "pd.DataFrame":
     True
     """
     return to_pandas(pl.DataFrame([_concentration(_posts_by_author(corpus)["posts"].to_numpy())]))
+
+
+def _rank(authors: pl.DataFrame, n: int | None) -> pl.DataFrame:
+    ranked = authors.lazy().sort("posts", "author_id", descending=[True, False])
+    return ranked.slice(0, as_count(n)).select(_COLUMNS).collect()
 
 
 def _concentration(posts: np.ndarray) -> dict:

@@ -41,7 +41,7 @@ def timeline(corpus: Corpus, every: str | None = "1h", tz: str | None = "UTC") -
     table = starts.to_frame("time").join(counts, on="time", how="left", maintain_order="left")
     down = pl.Series(overlaps_gap(starts, period, corpus.account.gaps))
     result = to_pandas(table.with_columns(pl.col("posts").fill_null(pl.when(~down).then(0))))
-    result.attrs = {"period": describe_period(period)}
+    result.attrs = {"period": describe_period(period), "seconds": period_seconds(period)}
     return result
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from tweetlab.corpus.arguments import as_count
+from tweetlab.corpus.arguments import Names, as_count, as_tags
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import add_counts, to_pandas
 from tweetlab.errors import check_choice
@@ -49,6 +49,17 @@ def top(corpus: Corpus, what: str = "hashtags", n: int | None = 10) -> "pd.DataF
     table = to_pandas(rank_values(counts, what, limit))
     table.attrs = {"what": what}
     return table
+
+
+def choose_tags(corpus: Corpus, tags: Names = None, n: int = 3) -> list[str]:
+    """The tags given, in one spelling, or else the `n` commonest.
+
+    >>> import tweetlab as tl
+    >>> corpus = tl.load(tl.SAMPLE)
+    >>> tl.choose_tags(corpus, "Hail, 2024"), tl.choose_tags(corpus, n=2)
+    (['#hail', '#2024'], ['#rain', '#snow'])
+    """
+    return as_tags(tags) or as_tags(top(corpus, "hashtags", n)["value"])
 
 
 def find_values(posts: pl.DataFrame, what: str) -> pl.DataFrame:

@@ -14,6 +14,8 @@ from tweetlab.errors import TweetlabError
 
 COMMANDS = {
     "report": "turn a folder of posts into a Markdown report",
+    "notebooks": "copy the notebooks to a folder, to edit or to run with papermill",
+    "export": "write a notebook that has been run as .py, .md and figures",
     "collect": "collect posts from Bluesky, X, Mastodon or Kafka",
     "purge": "remove deleted posts from collected files",
     "dashboard": "serve live statistics as a web page",

@@ -6,7 +6,7 @@ import zoneinfo
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from tweetlab.errors import TweetlabError
+from tweetlab.errors import TweetlabError, check_choice
 from tweetlab.text.entities import normalize_tag
 
 Names: TypeAlias = str | int | Iterable[str | int] | None
@@ -85,6 +85,18 @@ def _parse_moment(text: str) -> dt.datetime:
         either = " or ".join(sorted(str(reading.date()) for reading in readings))
         raise TweetlabError(f"{text!r} could be {either}. Write the year first.")
     return readings.pop()
+
+
+def as_switch(name: str, value: object, *others: str) -> bool | str:
+    """True or False, however it is typed, or one of the `others`.
+
+    >>> as_switch("reposts", "false"), as_switch("reposts", "Only", "only")
+    (False, 'only')
+    """
+    word = str(value).strip().lower()
+    switch = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(word, word)
+    check_choice(name, switch, [True, False, *others])
+    return switch
 
 
 def as_count(n: int | None) -> int | None:

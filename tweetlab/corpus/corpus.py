@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
 from tweetlab import parallel
 from tweetlab.corpus import filters
-from tweetlab.corpus.arguments import Moment, Names, as_moment, as_names, as_tags, as_zone
+from tweetlab.corpus.arguments import Moment, Names, as_moment, as_names, as_switch, as_tags, as_zone
 from tweetlab.corpus.audit import Audit
 from tweetlab.corpus.frames import to_pandas
 from tweetlab.corpus.part import Part
-from tweetlab.errors import TweetlabError, check_choice
+from tweetlab.errors import MissingData, TweetlabError, check_choice
 from tweetlab.readers.schema import SCHEMA
 
 if TYPE_CHECKING:
@@ -40,9 +40,7 @@ class Corpus:
     account: Audit
     since: dt.datetime | None = None  # the bounds that filters have set, in UTC
     until: dt.datetime | None = None
-    memo: dict[Any, Any] = field(
-        default_factory=dict
-    )  # work that holds under any filter; filtered corpora share it
+    memo: dict[Any, Any] = field(default_factory=dict)  # work that holds under any filter, so is shared
 
     def __len__(self) -> int:
         return self._length
@@ -90,14 +88,14 @@ class Corpus:
         tags: Names = None,
         lang: Names = None,
         authors: Names = None,
-        reposts: bool | Literal["only"] = True,
+        reposts: bool | str = True,
     ) -> "Corpus":
         """The posts that meet every condition given.
 
         `until` is exclusive, and times that name no zone are in `tz`. A post needs any one of the `tags`,
         whole and in any case. `authors` are ids or handles. `reposts` is True, False or "only".
         """
-        check_choice("reposts", reposts, [True, False, "only"])
+        reposts = as_switch("reposts", reposts, "only")
         zone = as_zone(tz)
         start, end = as_moment(since, zone), as_moment(until, zone)
         if start and end and start >= end:
@@ -150,7 +148,7 @@ class Corpus:
         for name in columns:
             if not self.has(name):
                 what = "author or author_id" if name == "author_id" else name
-                raise TweetlabError(
+                raise MissingData(
                     f"This needs the column {what}, which these posts lack."
                     f" If a table has it under another name, load it with columns={{'{name}': 'its name'}}."
                 )

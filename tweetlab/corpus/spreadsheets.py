@@ -1,5 +1,6 @@
 """Every CSV and xlsx file is written here, so that no text in one is ever run as a formula."""
 
+import io
 import os
 import uuid
 from collections.abc import Iterable, Iterator
@@ -34,6 +35,12 @@ def write_csv(table: "pd.DataFrame | pl.DataFrame", path: str | os.PathLike[str]
     """
     with replacing(path) as file:
         stream_csv([to_polars(table)], file)
+
+
+def csv_bytes(table: "pd.DataFrame | pl.DataFrame") -> bytes:
+    """What `write_csv` would write."""
+    stream_csv([to_polars(table)], buffer := io.BytesIO())
+    return buffer.getvalue()
 
 
 @contextmanager

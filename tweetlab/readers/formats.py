@@ -3,7 +3,13 @@
 from tweetlab.readers import json_lines
 from tweetlab.readers.document import FileFormat
 
-FILE_FORMATS: list[FileFormat] = [json_lines.FORMAT]
+from importlib import import_module, util  # noqa
+
+FILE_FORMATS: list[FileFormat] = [
+    json_lines.FORMAT if name == "json_lines" else import_module(f"tweetlab.readers.{name}").FORMAT
+    for name in ["x_archive", "livejournal", "json_lines", "tables"]
+    if util.find_spec(f"tweetlab.readers.{name}")
+]
 
 
 def companions(path: str) -> tuple[str, ...]:

@@ -1,0 +1,83 @@
+"""Results in words, for the notebooks to show. Each function returns Markdown."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from tweetlab.analysis.timeline import time_span
+from tweetlab.analysis.words import ALL
+from tweetlab.corpus.arguments import as_zone
+from tweetlab.corpus.corpus import Corpus
+from tweetlab.report.markdown import Markdown, counted, fill, listing
+from tweetlab.report.plots import account_names
+from tweetlab.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def about_corpus(corpus: Corpus, tz: str | None = "UTC") -> Markdown:
+    """How many posts there are, when they were written, and how many are reposts."""
+    if not len(corpus):
+        return Markdown("No posts pass the filters.")
+    text: str = fill("This covers **{}**", counted(len(corpus), "post"))
+    if corpus.has("created_at") and (span := time_span(corpus)):
+        first, last = (moment.astimezone(as_zone(tz)) for moment in span)
+        end = f"{last:%H:%M}" if first.date() == last.date() else f"{last:%Y-%m-%d %H:%M}"
+        text += fill(", from {:%Y-%m-%d %H:%M} to {} ({})", first, end, as_zone(tz).key)
+    reposts = len(corpus.filter(reposts="only"))
+    return Markdown(text + (f". Reposts make up {share(reposts / len(corpus))}." if reposts else "."))
+
+
+def about_tags(corpus: Corpus, tags: Sequence[str]) -> Markdown:
+    """How many posts carry each tag."""
+    sizes = [fill("**{}** is on {}", tag, counted(len(corpus.filter(tags=tag)), "post")) for tag in tags]
+    return fill("{}.", listing(sizes)) if tags else Markdown("These posts have no hashtags.")
+
+
+def about_tokens(corpus: Corpus, tokenizer: Tokenizer) -> Markdown:
+    """One of the posts, and the terms that it counts as."""
+    whole = corpus.where(pl.col("text").str.len_chars().is_between(1, 280), ~pl.col("truncated"))
+    posts = next((frame for frame in whole.frames(["text", "lang"]) if len(frame)), None)
+    if posts is None:
+        return Markdown()
+    text, lang = posts.head(50).row(posts["text"].head(50).str.count_matches("[#,.]|ing ").arg_max() or 0)
+    return fill("> {}\n\nbecomes\n\n> {}", text, " · ".join(tokenizer(text, lang)))
+
+
+def about_words(counts: "pd.DataFrame", n: int = 5) -> Markdown:
+    """The commonest words of all posts, apart from tags, mentions, links and emoji."""
+    rows = counts[(counts["tag"] == ALL) & counts["word"].map(is_word)].head(n)
+    words = [fill("“{}” ({})", word, count) for word, count in zip(rows["word"], rows["count"], strict=True)]
+    return fill("The commonest words are {}.", listing(words)) if words else Markdown()
+
+
+def about_authors(authors: "pd.DataFrame") -> Markdown:
+    """The busiest account, and how concentrated the posting is, from the result of `top_authors`."""
+    if authors.empty:
+        return Markdown()
+    figures = authors.attrs
+    return fill(
+        "Of {}, the most active is **{}**, with {}. The top 1% wrote {} of the posts (Gini {:.2f}).",
+        counted(figures["authors"], "account"),
+        account_names(authors).iloc[0],
+        counted(authors["posts"].iloc[0], "post"),
+        share(figures["top_1_percent_share"]),
+        figures["gini"],
+    )
+
+
+def is_word(token: str) -> bool:
+    return token[0].isalpha() and "/" not in token and "." not in token
+
+
+def share(fraction: float) -> str:
+    """A share as a percentage that is never rounded to none or to all.
+
+    >>> share(0.256), share(0.034), share(0.0001), share(0.9999)
+    ('26%', '3.4%', 'under 0.1%', 'over 99%')
+    """
+    if 0 < fraction < 0.001 or 0.99 < fraction < 1:
+        return "under 0.1%" if fraction < 0.5 else "over 99%"
+    return f"{fraction:.1%}" if 0 < fraction < 0.1 else f"{fraction:.0%}"
