@@ -52,7 +52,7 @@ def singular(short: str) -> str:
     """
     if short.endswith(("'s", "’s")):
         return short[:-2]
-    if len(short) > 2 and short[-1] == "s" and (short[-2].isupper() or short[-2].isdigit()):
+    if len(short) > 2 and short[-1] == "s" and (has_inner_capital(short) or short[-2].isdigit()):
         return short[:-1]
     return short
 

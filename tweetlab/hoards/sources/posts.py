@@ -1,0 +1,63 @@
+"""A corpus as a source. Each platform is an index, and each post a document."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from tweetlab.corpus.corpus import Corpus
+from tweetlab.corpus.loading import load
+from tweetlab.corpus.part import Part
+from tweetlab.hoards.documents import Document, digest_of
+from tweetlab.hoards.sources.source import Fields, Reader, Source, groups_of, matches
+from tweetlab.text.entities import normalize_tag
+
+_COLUMNS = {"tag": "hashtags", "tags": "hashtags"}
+_PLATFORM = pl.col("platform").fill_null("posts")
+_WORTH_PROCESSES = 200_000  # posts
+
+
+class Posts(Source):
+    def __init__(self, source: Any, fields: Fields) -> None:
+        self.corpus = source if isinstance(source, Corpus) else load(source)
+        self.groups = [field for field in fields.groups if field != "index"]
+        self.mode = "processes" if len(self.corpus) > _WORTH_PROCESSES else "here"
+
+    def collections(self, pattern: str) -> list[str]:
+        frames = self.corpus.frames(["platform"])
+        names = {name for frame in frames for name in frame.select(_PLATFORM.unique()).to_series()}
+        return sorted(name for name in names or ["posts"] if matches(pattern, name))
+
+    def ids(self, collection: str) -> list[str]:
+        return [name for part in self.corpus.parts for name in _frame(part, [collection], [])["id"]]
+
+    def readers(self, collections: Sequence[str], ids: Sequence[str] | None = None) -> Sequence[Reader]:
+        wanted = None if ids is None else pl.Series(ids, dtype=pl.String)
+        return [partial(_read, part, collections, wanted, self.groups) for part in self.corpus.parts]
+
+
+def _frame(part: Part, collections: Sequence[str], others: Sequence[str]) -> pl.DataFrame:
+    frame = part.read(list(dict.fromkeys(["platform", "id", "text", *others])))
+    frame = frame.with_columns(_PLATFORM, pl.col("id").str.replace(r"(?i)^orid:(\d+)$", "$1"))
+    frame = frame.filter(pl.col("platform").is_in(collections))
+    if frame["id"].has_nulls():  # such a post is known by its text, and its place among equal texts
+        digest = pl.col("text").map_elements(digest_of, pl.String)
+        repeat = pl.int_range(pl.len()).over("text")
+        frame = frame.with_columns(pl.col("id").fill_null(pl.format("{}-{}", digest, repeat)))
+    return frame
+
+
+def _read(
+    part: Part, collections: Sequence[str], ids: pl.Series | None, fields: Sequence[str]
+) -> Iterator[Document]:
+    columns = [_COLUMNS.get(field, field) for field in fields]
+    frame = _frame(part, collections, columns)
+    if ids is not None:
+        frame = frame.filter(pl.col("id").is_in(ids.implode()))
+    values = [frame[name].to_list() for name in ["platform", "id", "text", *columns]]
+    for platform, name, text, *cells in zip(*values, strict=True):
+        groups: list[str] = []
+        for field, column, cell in zip(fields, columns, cells, strict=True):
+            groups += groups_of(field, [*map(normalize_tag, cell)] if column == "hashtags" else cell)
+        yield Document(platform, name, (text,), "", groups)
