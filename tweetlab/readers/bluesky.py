@@ -8,7 +8,8 @@ import msgspec
 
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.bluesky_post import Embed, PostRecord, Profile, Thread, moment, to_post
-from tweetlab.readers.record import JsonFormat, Record, decode_leniently
+from tweetlab.readers.record import JsonFormat, Record
+from tweetlab.readers.repair import decode_leniently
 from tweetlab.readers.schema import Post
 
 POSTS, REPOSTS = "app.bsky.feed.post", "app.bsky.feed.repost"
@@ -81,8 +82,8 @@ def _read_event(event: Event, batch: Batch) -> bool:
         batch.delete("bluesky", uri)
         return True
     try:
-        record = decode_leniently(commit.record, PostRecord)
-    except ValueError:
+        record = decode_leniently(commit.record, PostRecord, batch)
+    except (ValueError, RecursionError):
         return False
     if record.text is None or not commit.rkey:
         return False
@@ -134,12 +135,12 @@ def _read_page(page: Page, batch: Batch) -> bool:
 
 
 def _thread_items(item: View | None) -> Iterator[View]:
-    if item:
-        yield from _thread_items(item.parent)
-        if item.post:  # not blocked or deleted
-            yield item
-        for reply in item.replies or ():
-            yield from _thread_items(reply)
+    pending = [item]
+    while pending:
+        if item := pending.pop():
+            if item.post:  # not blocked or deleted
+                yield item
+            pending += [*reversed(item.replies or ()), item.parent]
 
 
 def _is_event(fields: dict[str, Any]) -> bool:

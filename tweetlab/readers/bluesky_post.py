@@ -128,6 +128,7 @@ def _set_facets(post: Post, text: str, facets: list[Facet]) -> None:
                 # Clients show "example.com/a-lo..." for a link. A label in words stays.
                 if start >= 0 and "." in (shown := label.rstrip(".…")) and shown in feature.uri:
                     shortened.append((start, end, feature.uri))
+    post.hashtags = post.hashtags or None  # some apps mark only links, so the text is searched
     if shortened:
         pieces, done = [], 0
         for start, end, uri in sorted(shortened):

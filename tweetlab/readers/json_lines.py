@@ -33,9 +33,9 @@ def is_json_lines(head: bytes) -> bool:
     return bool(_OBJECT_LINE.search(head)) and not head.lstrip().startswith((b"[", b"{\n", b"{\r"))
 
 
-def read_objects(stream: IO[bytes], batch: Batch) -> None:
+def read_objects(stream: IO[bytes], reader: RecordReader) -> None:
     """Read every object of a stream, at the top level or in arrays, however they are laid out."""
-    offset = 0
+    batch, offset = reader.batch, 0
 
     def more(size: int) -> bytes:
         nonlocal offset
@@ -44,7 +44,7 @@ def read_objects(stream: IO[bytes], batch: Batch) -> None:
         offset += len(data)
         return data
 
-    Scanner(RecordReader(batch), 1, more).scan(b"", lambda: _claims(batch, offset))
+    Scanner(reader, 1, more).scan(b"", lambda: _claims(batch, offset))
 
 
 def _claims(batch: Batch, offset: int) -> bool:
@@ -64,7 +64,7 @@ def _read(document: Document, batch: Batch) -> None:
     if not encoding.startswith("utf-8"):  # PowerShell's ">" writes UTF-16
         stream = cast(IO[bytes], codecs.EncodedFile(stream, "utf-8", encoding, "replace"))
     if not is_json_lines(document.head):
-        return read_objects(stream, batch)
+        return read_objects(stream, RecordReader(batch))
     reader, line = RecordReader(batch), 0
     for offset, block in _blocks(stream, document.span):
         if _claims(batch, offset) and not block.isspace():

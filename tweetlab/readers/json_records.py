@@ -1,26 +1,42 @@
 """Give each JSON record to the reader of its format, and mend what can be mended."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
-from tweetlab.readers import bluesky, mastodon, twitter_v1, twitter_v2
+from tweetlab.readers import (
+    bluesky,
+    gnip,
+    mastodon,
+    snscrape,
+    twitter_v1,
+    twitter_v2,
+    x_archive_tweets,
+    x_graphql,
+)
 from tweetlab.readers.batch import Batch
-from tweetlab.readers.record import COLLECTED_VERSION, JsonFormat, Stamp, decode_leniently, decoder
+from tweetlab.readers.record import COLLECTED_VERSION, JsonFormat, Stamp, decoder
+from tweetlab.readers.repair import decode_leniently
 
 FORMATS: list[JsonFormat] = [  # the first match wins
     *bluesky.FORMATS,
     *mastodon.FORMATS,
+    *x_graphql.FORMATS,
+    *gnip.FORMATS,
+    *snscrape.FORMATS,
     *twitter_v2.FORMATS,
+    *x_archive_tweets.FORMATS,
     *twitter_v1.FORMATS,
 ]
+TOO_DEEP = "a record is nested too deeply; the limit is some hundreds of levels"
 
 
 class RecordReader:
     """Reads one stream's records into a batch."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
+    def __init__(self, batch: Batch, formats: Sequence[JsonFormat] = FORMATS) -> None:
+        self.batch, self.formats = batch, formats
         self.format: JsonFormat | None = None
 
     def read_expected(self, raw: bytes | memoryview) -> bool:
@@ -46,7 +62,9 @@ class RecordReader:
             self._read_any(raw)
         except UnicodeDecodeError:
             self.batch.reject(line, "not UTF-8, as JSON must be")
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            self.batch.reject(line, TOO_DEEP)
+        except ValueError as error:
             self.batch.reject(line, str(error))
 
     def _read_any(self, raw: bytes | memoryview) -> None:
@@ -61,14 +79,13 @@ class RecordReader:
             self.batch.tally.gaps.append(stamp.gap)
             self.batch.name_format("gap log")
             self.batch.skip()
-        elif found := recognise(fields):
-            if not found.read(decode_leniently(raw, found.shape), self.batch):
+        elif found := self.recognise(fields):
+            if not found.read(decode_leniently(raw, found.shape, self.batch), self.batch):
                 raise ValueError(f"a {found.name} record without its id or text")
             self.format, self._decode = found, decoder(found.shape).decode
             self.batch.name_format(found.name)
         else:
             self.batch.skip()
 
-
-def recognise(fields: dict[str, Any]) -> JsonFormat | None:
-    return next((candidate for candidate in FORMATS if candidate.matches(fields)), None)
+    def recognise(self, fields: dict[str, Any]) -> JsonFormat | None:
+        return next((candidate for candidate in self.formats if candidate.matches(fields)), None)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from tweetlab.readers.json_records import FORMATS, RecordReader, recognise
+from tweetlab.readers.json_records import FORMATS, TOO_DEEP, RecordReader
 
 MAX_RECORD_BYTES = 256 << 20
 TOO_LARGE = f"a record is over the limit of {MAX_RECORD_BYTES >> 20} MB"
@@ -14,6 +14,7 @@ _RAW = msgspec.json.Decoder(msgspec.Raw)
 _BETWEEN_RECORDS = re.compile(rb"(?:[\s\[\],;\x1e]|\xef\xbb\xbf)*+")
 _OBJECT_START = re.compile(rb'\{\s*"')
 _TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
+_READ_BYTES = 1 << 20
 _KEY_BYTES = 64  # enough to see the key before an object
 _HOLDERS = "|".join(key for known in FORMATS for key in known.found_inside)
 _HOLDER_KEY = re.compile(rf'"({_HOLDERS})"\s*:'.encode())
@@ -66,7 +67,7 @@ class Scanner:
                 _RAW.decode(memoryview(self.data)[self.at :])
                 return len(self.data)
             except RecursionError:
-                raise ValueError("a record is nested too deeply") from None
+                raise ValueError(TOO_DEEP) from None
             except msgspec.DecodeError as error:
                 # msgspec has no call that stops after one value, but its error says where the next begins.
                 if trailing := _TRAILING.search(str(error)):
@@ -106,7 +107,7 @@ class Scanner:
             self._move_to(start.start())
             embedded = _AFTER_EMBED_KEY.search(self.data, max(0, self.at - _KEY_BYTES), self.at)
             end = self._object_end()
-            if end and not embedded and _is_record(self.data[self.at : end], holders):
+            if end and not embedded and self._is_record(self.data[self.at : end], holders):
                 return None
             self._move_to(end or self.at + 1)
 
@@ -118,17 +119,19 @@ class Scanner:
         held = len(self.data) - self.at
         if held > MAX_RECORD_BYTES:
             raise ValueError(TOO_LARGE)
-        if not (added := self.more(max(held, 1 << 20)) if self.more else b""):
+        wanted = min(max(held, _READ_BYTES), MAX_RECORD_BYTES + 1 - held)
+        if not (added := self.more(wanted) if self.more else b""):
             return False
         kept = max(0, self.at - _KEY_BYTES)
         self.data, self.at = mend(self.data[kept:] + added), self.at - kept
         return True
 
-
-def _is_record(raw: bytes, holders: set[bytes]) -> bool:
-    try:
-        fields = msgspec.json.decode(raw)
-    except ValueError:
-        return False
-    found = recognise(fields)
-    return "__tweetlab" in fields or bool(found and holders.isdisjoint(map(str.encode, found.found_inside)))
+    def _is_record(self, raw: bytes, holders: set[bytes]) -> bool:
+        try:
+            fields = msgspec.json.decode(raw)
+        except (ValueError, RecursionError):
+            return False
+        found = self.reader.recognise(fields)
+        return "__tweetlab" in fields or bool(
+            found and holders.isdisjoint(map(str.encode, found.found_inside))
+        )

@@ -7,7 +7,8 @@ import msgspec
 
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.html_text import text_and_links
-from tweetlab.readers.record import JsonFormat, Record, decode_leniently
+from tweetlab.readers.record import JsonFormat, Record
+from tweetlab.readers.repair import decode_leniently
 from tweetlab.readers.schema import Post
 
 Id = str | int | None  # Mastodon.py turns ids into numbers
@@ -134,7 +135,8 @@ def _read_event(event: Event, batch: Batch) -> bool:
     if event.event not in ("update", "status.update") or not event.payload:
         return False
     try:
-        status = decode_leniently(event.payload, Status) if isinstance(event.payload, str) else event.payload
+        payload = event.payload
+        status = decode_leniently(payload, Status, batch) if isinstance(payload, str) else payload
     except (ValueError, RecursionError):
         return False
     return _read_status(status, batch)

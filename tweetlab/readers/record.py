@@ -1,6 +1,5 @@
 """What a JSON format is made of, and how a record is decoded into its shape."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -13,9 +12,6 @@ from tweetlab.readers.batch import Batch, Gap
 COLLECTED_VERSION = 1
 
 Shape = TypeVar("Shape", bound=msgspec.Struct)
-
-_MAX_REPAIRS = 1_000
-_PATH_STEP = re.compile(r"\.([^.\[`]+)|\[(\d+)\]")
 
 
 class Deletion(msgspec.Struct, gc=False):
@@ -59,22 +55,3 @@ class JsonFormat:
 @cache
 def decoder(shape: type[Shape]) -> msgspec.json.Decoder[Shape]:
     return msgspec.json.Decoder(shape, strict=False)
-
-
-def decode_leniently(raw: bytes | memoryview | str | msgspec.Raw, shape: type[Shape]) -> Shape:
-    """Decode into `shape`, dropping each field whose type has changed rather than the whole record."""
-    fields = None
-    for _ in range(_MAX_REPAIRS):
-        try:
-            return decoder(shape).decode(raw)
-        except msgspec.ValidationError as error:
-            path = [key or int(index) for key, index in _PATH_STEP.findall(str(error).partition("`$")[2])]
-            holder = fields = fields or msgspec.json.decode(raw)
-            try:
-                for step in path[:-1]:
-                    holder = holder[step]
-                del holder[path[-1]]
-            except (LookupError, TypeError):  # the fault is at the top, or under a key that msgspec omits
-                raise error from None
-            raw = msgspec.json.encode(fields)
-    raise ValueError(f"over {_MAX_REPAIRS:,} fields of the wrong type")

@@ -15,7 +15,7 @@ RETWEET_PREFIX = r"^RT @(\w+): ?"
 _RETWEET_PREFIX = re.compile(RETWEET_PREFIX)
 _ENTITY = re.compile(r"&#?\w+;")
 _unescape_entity = lru_cache(maxsize=1024)(html.unescape)
-_PERMALINK = re.compile(
+PERMALINK = re.compile(
     r"https?://(?:\w+\.)?(?:twitter|x)\.com/(\w+|i/web)/status(?:es)?/(\d+)(?:/(photo|video)/\d)?",
     re.IGNORECASE,
 )
@@ -39,9 +39,9 @@ def set_text(post: Post, text: str, links: Iterable[Link] | None, media: Iterabl
         post.urls = []
         for link in links:
             target = link.expanded_url or link.url
-            permalink = _PERMALINK.match(target) if target and "/status" in target else None
-            if permalink and permalink[1] == "i/web" and post.truncated and link.url:
-                text = text.removesuffix(link.url).rstrip()  # it only leads to the rest of the text
+            permalink = PERMALINK.match(target) if target and "/status" in target else None
+            if permalink and permalink[1] == "i/web" and link.url and _leads_to_rest(post, text, link.url):
+                text, post.truncated = text.removesuffix(link.url).rstrip(), True
             elif permalink and permalink[3]:
                 post.media = post.media or [permalink[3]]
             elif target and not (permalink and post.kind == "quote" and permalink[2] == post.original_id):
@@ -54,16 +54,25 @@ def set_text(post: Post, text: str, links: Iterable[Link] | None, media: Iterabl
 
 def strip_retweet_prefix(post: Post) -> None:
     """Make a repost of a post that holds only "RT @name: " and the start of the original."""
-    post.kind = "repost"
     if post.text and (prefix := _RETWEET_PREFIX.match(post.text)):
+        if post.kind != "repost":
+            post.kind, post.original_id, post.original_author = "repost", None, None
         post.text = post.text[prefix.end() :]
         post.original_author = post.original_author or prefix[1]
         post.truncated = post.text.endswith("…")
+        for listed in (post.hashtags, post.mentions):  # X lists what is left of a tag that it cut in two
+            if listed and post.text.endswith(listed[-1] + "…"):
+                del listed[-1]
         if post.mentions and post.mentions[0].lower() == f"@{prefix[1].lower()}":
             del post.mentions[0]
 
 
+def _leads_to_rest(post: Post, text: str, url: str) -> bool:
+    return post.truncated or text.endswith(f"… {url}")
+
+
 def _expand(text: str, link: Link) -> str:
-    if not (link.url and link.expanded_url):
+    """Each use of a link is listed, so each listing expands one."""
+    if not (link.url and link.expanded_url) or link.url in link.expanded_url:
         return text
-    return text.replace(link.url, link.expanded_url)
+    return text.replace(link.url, link.expanded_url, 1)

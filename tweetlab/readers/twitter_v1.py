@@ -7,7 +7,7 @@ import msgspec
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.record import JsonFormat, Record
 from tweetlab.readers.schema import Post
-from tweetlab.readers.twitter_text import MEDIA_KINDS, Link, set_text
+from tweetlab.readers.twitter_text import MEDIA_KINDS, Link, set_text, strip_retweet_prefix
 
 Id = str | int | None
 
@@ -24,6 +24,7 @@ class User(msgspec.Struct, gc=False):
 
 class Mention(msgspec.Struct, gc=False):
     screen_name: str
+    id_str: Id = None
 
 
 class Media(Link, gc=False):
@@ -68,7 +69,7 @@ class Deleted(msgspec.Struct, gc=False):
 
 
 class EditHistory(msgspec.Struct, gc=False):
-    edit_tweet_ids: list[str] = []
+    edit_tweet_ids: list[str | int] = []
 
 
 class Tweet(Original, gc=False):
@@ -139,6 +140,27 @@ def set_body(post: Post, tweet: Original) -> None:
     set_text(post, body.full_text or body.text or tweet.text or "", entities.urls, media or ())
 
 
+def repost_by_prefix(post: Post, tweet: Tweet) -> None:
+    """For a source that marks a retweet by its "RT @name: " alone."""
+    strip_retweet_prefix(post)
+    if post.kind == "repost" and post.original_author:
+        post.original_author_id = post.original_author_id or id_of_handle(tweet, post.original_author)
+
+
+def id_of_handle(tweet: Tweet, handle: str) -> str | None:
+    """The id of the tweet's author, or of an account that it mentions. An archive has -1 for one that is gone."""
+    mentions = (tweet.entities or _NO_ENTITIES).user_mentions or ()
+    accounts: list[User | Mention] = [tweet.user or _NO_USER, *mentions]
+    named = (str(account.id_str) for account in accounts if account.screen_name == handle)
+    return next((found for found in named if found.isdigit()), None)
+
+
+def add_post(post: Post, tweet: Tweet, batch: Batch) -> None:
+    batch.add(post)
+    if tweet.edit_history:
+        batch.supersede(post, map(str, tweet.edit_history.edit_tweet_ids))
+
+
 def _set_original(post: Post, kind: str, original: Original | Quoted) -> None:
     user = original.user or _NO_USER
     post.kind, post.original_id = kind, exact_id(original)
@@ -149,17 +171,10 @@ def _text_or_none(value: Id) -> str | None:
     return str(value) if value else None
 
 
-def _is_post(tweet: Tweet) -> bool:
+def read_tweet(tweet: Tweet, batch: Batch) -> bool:
     has_text = tweet.text is not None or tweet.full_text is not None or tweet.extended_tweet is not None
-    return has_text and bool(tweet.user or (tweet.id_str and not tweet.sender_id))
-
-
-def _read_tweet(tweet: Tweet, batch: Batch) -> bool:
-    if _is_post(tweet):
-        post = to_post(tweet)
-        batch.add(post)
-        if tweet.edit_history:
-            batch.supersede(post, tweet.edit_history.edit_tweet_ids)
+    if has_text and (tweet.user or (tweet.id_str and not tweet.sender_id)):
+        add_post(to_post(tweet), tweet, batch)
     elif tweet.delete and tweet.delete.status and (deleted := exact_id(tweet.delete.status)):
         batch.delete("twitter", deleted)
     elif tweet.delete:  # of a like or a direct message
@@ -171,10 +186,12 @@ def _read_tweet(tweet: Tweet, batch: Batch) -> bool:
 
 def _read_search_reply(reply: SearchReply, batch: Batch) -> bool:
     tweets = reply.results if reply.statuses is None else reply.statuses
-    for tweet in tweets or ():
-        if not _read_tweet(tweet, batch):
-            batch.reject(batch.line, "a tweet without its id or text")
-    return tweets is not None
+    if not tweets or not any(tweet.user or tweet.id_str for tweet in tweets):
+        return False
+    for tweet in tweets:
+        if not read_tweet(tweet, batch):
+            batch.reject(batch.line, "a post without its id or text")
+    return True
 
 
 def _is_tweet(fields: dict[str, Any]) -> bool:
@@ -188,12 +205,11 @@ def _is_tweet(fields: dict[str, Any]) -> bool:
 
 
 def _is_search_reply(fields: dict[str, Any]) -> bool:
-    return isinstance(fields.get("results" if "requestParameters" in fields else "statuses"), list)
+    tweets = fields.get("statuses", fields.get("results"))
+    return isinstance(tweets, list) and any(isinstance(item, dict) and _is_tweet(item) for item in tweets)
 
 
 FORMATS = [
-    JsonFormat(
-        "twitter v1.1", Tweet, _is_tweet, _read_tweet, ("retweeted_status", "quoted_status", "status")
-    ),
+    JsonFormat("twitter v1.1", Tweet, _is_tweet, read_tweet, ("retweeted_status", "quoted_status", "status")),
     JsonFormat("twitter v1.1 search", SearchReply, _is_search_reply, _read_search_reply),
 ]

@@ -48,6 +48,7 @@ class Tweet(Record, gc=False):
     id: Id = None
     id_str: Id = None  # only to tell v1.1 apart
     type: str | None = None
+    event_type: str | None = None  # of a direct message
     text: str | None = None
     created_at: str | int | None = None
     lang: str | None = None
@@ -134,6 +135,8 @@ def _to_post(tweet: Tweet, context: _Context) -> Post:
     if quoted := references.get("quoted"):
         _set_original(post, "quote", quoted, context)
     _set_body(post, tweet)
+    if not references:  # they may not have been asked for
+        strip_retweet_prefix(post)
     return post
 
 
@@ -170,7 +173,7 @@ def _read_tweet(tweet: Tweet, batch: Batch, context: _Context = _NO_CONTEXT) -> 
 
 def _read_page(page: Page, batch: Batch) -> bool:
     tweets = [page.data] if isinstance(page.data, Tweet) else page.data or []
-    if not any(tweet.text is not None or tweet.delete for tweet in tweets):
+    if not any((tweet.text is not None and not tweet.event_type) or tweet.delete for tweet in tweets):
         return False
     context = _Context(page.includes) if page.includes else _NO_CONTEXT
     for tweet in tweets:
@@ -180,7 +183,7 @@ def _read_page(page: Page, batch: Batch) -> bool:
 
 
 def _read_flat(tweet: Tweet, batch: Batch) -> bool:
-    return not tweet.id_str and not tweet.type and _read_tweet(tweet, batch)
+    return not (tweet.id_str or tweet.type or tweet.event_type) and _read_tweet(tweet, batch)
 
 
 def _is_page(fields: dict[str, Any]) -> bool:
@@ -191,18 +194,23 @@ def _is_page(fields: dict[str, Any]) -> bool:
     )
 
 
-_FLAT_KEYS = (
+_FLAT_KEYS = {
     "author_id",
     "edit_history_tweet_ids",
     "edit_history_post_ids",
     "conversation_id",
     "public_metrics",
-)
+}
+_PLAIN_KEYS = {"id", "text", "created_at", "lang", "entities", "referenced_tweets", "geo", "source"}
+_FOREIGN_KEYS = {"id_str", "type", "user", "event_type"}
+_SNOWFLAKE_DIGITS = 17
 
 
 def _is_flat(fields: dict[str, Any]) -> bool:
-    foreign = "id_str" in fields or "type" in fields or "user" in fields
-    return "id" in fields and "text" in fields and not foreign and any(key in fields for key in _FLAT_KEYS)
+    if "id" not in fields or "text" not in fields or not _FOREIGN_KEYS.isdisjoint(fields):
+        return False
+    only_defaults = fields.keys() <= _PLAIN_KEYS and len(str(fields["id"])) >= _SNOWFLAKE_DIGITS
+    return only_defaults or not _FLAT_KEYS.isdisjoint(fields)
 
 
 FORMATS = [
