@@ -34,11 +34,17 @@ def open_object(url: str) -> BinaryIO:
         return import_extra("smart_open.s3", "s3").open(*_split(url), "rb", client=_client())
 
 
-def put_bytes(url: str, data: bytes, overwrite: bool) -> None:
+def put_bytes(url: str, data: bytes | BinaryIO, overwrite: bool) -> None:
     """Store a whole object or nothing. Unless `overwrite`, an existing one raises FileExistsError."""
     bucket, key = _split(url)
     with _explained(url):
         _client().put_object(Bucket=bucket, Key=key, Body=data, **({} if overwrite else {"IfNoneMatch": "*"}))
+
+
+def put_file(url: str, local_path: str | Path, overwrite: bool = False) -> None:
+    """`put_bytes` for the content of a file of up to 5 GiB."""
+    with open(local_path, "rb") as file:
+        put_bytes(url, file, overwrite)
 
 
 def download(url: str, local_path: str | Path) -> None:

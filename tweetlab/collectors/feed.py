@@ -35,10 +35,11 @@ class Feed:
         self._due = self._closed = False
         self._deadline = float("inf")
         self._error: Exception | None = None
+        self._threads = [threading.Thread(target=self._pump, args=[each], daemon=True) for each in sources]
 
     def __enter__(self) -> Self:
-        for source in self.sources:
-            threading.Thread(target=self._pump, args=[source], name=source.name, daemon=True).start()
+        for thread in self._threads:
+            thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -46,6 +47,8 @@ class Feed:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
+        for thread in self._threads:  # so that the connections are closed
+            thread.join(max(self._deadline - time.monotonic(), 0))
 
     def stop(self) -> None:
         """End the iteration after what has arrived. Safe from any thread and from a signal handler."""

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from tweetlab import storage
 from tweetlab.collectors.source import Delivery, Source
-from tweetlab.collectors.stored import read_blocks, read_from
-from tweetlab.errors import TweetlabError
+from tweetlab.collectors.stored import files_in, read_blocks, read_from
 from tweetlab.readers.document import HEAD_BYTES
 from tweetlab.readers.json_lines import is_json_lines
 
@@ -34,7 +33,7 @@ class Follow(Source):
         self._connected()
         while not self.stopped:
             began = time.monotonic()
-            files = self._list()
+            files = files_in(self._source)
             pause = max(self._every, 5 * (time.monotonic() - began))  # a huge folder must not take a core
             for file in files:
                 if self.cursor.get(file.path, [None])[0] != file.stamp:
@@ -45,16 +44,8 @@ class Follow(Source):
             self.progress = 1.0
             self._stopping.wait(pause)
 
-    def _list(self) -> list[storage.File]:
-        try:
-            return sorted(storage.list_files(self._source))
-        except TweetlabError as error:
-            if error.__cause__:  # anything but an empty folder
-                raise
-            return []
-
     def _news_of(self, file: storage.File) -> Iterator[Delivery]:
-        """For each file, the cursor holds its stamp when last read through, and the bytes and records read."""
+        """For each file, the cursor holds its stamp when last read through, and bytes and records read."""
         # When a collector closes "a.jsonl" as "a.jsonl.gz", the same records come under a new name.
         _, _, carried = self.cursor.get(_ENDING.sub(".jsonl", file.path), (None, 0, 0))
         _, offset, count = self.cursor.get(file.path, (None, 0, carried))

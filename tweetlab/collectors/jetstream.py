@@ -97,10 +97,14 @@ class Jetstream(Source):
             asked["cursor"] = round((self.cursor["time"] - _REWIND_SECONDS * self._may_rewind) * 1e6)
         elif "from" in self.cursor:
             asked["cursor"] = round(self.cursor["from"] * 1e6)
-        options = {"open_timeout": self._timeout, "close_timeout": 0.5, "user_agent_header": USER_AGENT}
+        options: dict[str, Any] = {
+            "open_timeout": self._timeout,
+            "close_timeout": 0.5,
+            "user_agent_header": USER_AGENT,
+        }
         # No pings: their answers would queue behind a backlog, and silence shows a dead line anyway.
         options |= {"ping_interval": None, "max_size": MAX_LINE_BYTES, "max_queue": _MAX_FRAMES}
-        return connect(f"{self._endpoint}?{urlencode(asked)}", compression=None, **options)  # type: ignore[arg-type]
+        return connect(f"{self._endpoint}?{urlencode(asked)}", compression=None, **options)
 
     def _has_sequence(self) -> bool:
         """Sequence numbers mean something only to the server that gave them."""
@@ -153,17 +157,15 @@ class Jetstream(Source):
             # Asked only now, because this machine's clock may be ahead of the server's.
             self.cursor = {"from": self.cursor["heard"] - _REWIND_SECONDS}
             raise Interruption("going back to when the collection began", wait=0)
+        is_in_sequence = self._has_sequence()
+        if is_in_sequence and (event.seq or 0) - self.cursor["seq"] not in (0, 1):
+            self.cursor = {**self.cursor, "seq": None}
+            raise Interruption("the server's sequence numbers have changed", wait=0)
         gaps: list[Gap] = []
-        if known is not None:
-            if self._has_sequence():
-                lost = (event.seq or 0) > self.cursor["seq"] + 1 or (event.seq or 0) < self.cursor["seq"]
-            else:  # v1 moves a stale cursor forward in silence; the last event seen should have come again
-                lost = (
-                    outdated
-                    or ("time" in self.cursor and self._may_rewind)
-                    or moment > known + _SILENCE_SECONDS
-                )
-            if lost:
+        if known is not None and not is_in_sequence:
+            # v1 moves a stale cursor forward in silence, but the last event seen should have come again.
+            is_rewound = "time" in self.cursor and self._may_rewind
+            if outdated or is_rewound or moment > known + _SILENCE_SECONDS:
                 until = min(moment, self._selection.until or moment)
                 gaps = self._gap(known, until, "the server no longer had these events")
         moved: Cursor = {"time": max(moment, known or 0), "seq": event.seq, "server": self._endpoint}

@@ -41,7 +41,7 @@ class Selection:
         >>> Selection.of(tags="Rain, #snow").tags
         ['#rain', '#snow']
         """
-        start, end = (moment and moment.timestamp() for moment in map(as_moment, (since, until)))
+        start, end = (moment.timestamp() if moment else None for moment in map(as_moment, (since, until)))
         if start is not None and end is not None and start >= end:
             raise TweetlabError(f"since ({since}) must come before until ({until}), which is exclusive.")
         if isinstance(pattern, str):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from tweetlab import storage
-from tweetlab.collectors.source import Delivery, Source
+from tweetlab.collectors.source import Cursor, Delivery, Source
 from tweetlab.collectors.stored import read_blocks
 from tweetlab.errors import TweetlabError
 from tweetlab.readers.json_lines import read_lines
@@ -72,7 +72,7 @@ class Replay(Source):
         heapq.heapify(heap := [(moment, number, b"", False) for moment, number in starts])
         readers = [_timed(file) for file in files]
         lines: list[bytes] = []
-        finished = {}
+        finished: Cursor = {}
         clock, due = -float("inf"), time.monotonic() - _LONGEST_PAUSE_SECONDS
         while heap:
             moment, number, line, is_last = heapq.heappop(heap)
@@ -98,7 +98,9 @@ def _timed(file: storage.File) -> Iterator[Timed]:
     last = 0.0
     for block, following in itertools.pairwise(blocks):
         when = pl.coalesce("received_at", "created_at").dt.epoch("us") / 1e6
-        known = dict(read_lines(block).posts().select("_record", when).drop_nulls().iter_rows())
+        known: dict[int, float] = dict(
+            read_lines(block).posts().select("_record", when).drop_nulls().iter_rows()
+        )
         last = last or min(known.values(), default=0.0)
         times = [last := known.get(index, last) for index in range(len(block))]
         for position, index in enumerate(sorted(range(len(block)), key=times.__getitem__), 1):

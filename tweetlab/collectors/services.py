@@ -37,7 +37,7 @@ def open_sources(
     >>> [source.name for source in open_sources("bluesky", Selection.of("rain,snow"), mode="search")]
     ['Bluesky search for #rain', 'Bluesky search for #snow']
     """
-    endpoints: list[str | None] = [endpoint] if isinstance(endpoint, str) else [*(endpoint or [None])]
+    endpoints = [endpoint] if isinstance(endpoint, str) else list(endpoint or [""])
     sources: list[Source] = []
     for one in [origin] if isinstance(origin, str | os.PathLike | Source) else origin:
         if isinstance(one, Source):

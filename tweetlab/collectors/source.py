@@ -75,6 +75,7 @@ class Source(ABC):
         self.progress: float | None = None
         self.repeat_every: float | None = None  # seconds until a finished search looks for newer posts
         self.wanted: int | None = None  # how many more posts the caller needs, so that no more are bought
+        self.is_spent = False  # did it end because its budget did?
         self.cursor: Cursor = {}
         self._stopping = threading.Event()
         self._failures: Counter[str] = Counter()
@@ -94,6 +95,11 @@ class Source(ABC):
                     self._wait_out(fault, is_new=not cursor)
         finally:
             self.state = "stopped"
+
+    @property
+    def dollars(self) -> float:
+        """An estimate of what this run has cost so far."""
+        return 0.0
 
     def stop(self) -> None:
         """Make `deliveries` end, once it has yielded what has already arrived."""

@@ -8,6 +8,7 @@ from typing import IO, cast
 
 from tweetlab import storage
 from tweetlab.collectors.records import one_line
+from tweetlab.errors import TweetlabError
 from tweetlab.readers import json_lines
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.containers import Unpacker
@@ -15,6 +16,16 @@ from tweetlab.readers.json_records import RecordReader
 from tweetlab.readers.json_scan import Scanner
 
 BLOCK_BYTES = 2 << 20
+
+
+def files_in(folder: str) -> list[storage.File]:
+    """The files of a folder that may have none yet, in order."""
+    try:
+        return sorted(storage.list_files(folder))
+    except TweetlabError as error:
+        if error.__cause__:  # such as missing credentials
+            raise
+        return []
 
 
 def read_blocks(path: str, block_bytes: int = BLOCK_BYTES) -> Iterator[list[bytes]]:

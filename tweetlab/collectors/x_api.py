@@ -3,13 +3,14 @@
 import base64
 import re
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import requests
 
 from tweetlab.collectors.credentials import secret
 from tweetlab.collectors.matcher import Selection
-from tweetlab.collectors.source import Interruption
+from tweetlab.collectors.source import Cursor, Delivery, Interruption, Source, log
 from tweetlab.collectors.web import Session, json_of
 from tweetlab.errors import TweetlabError, TweetlabWarning, import_extra
 
@@ -87,16 +88,8 @@ class XApi:
         self._client = self._tweepy.Client("hidden")
         self._client.session = self.session
 
-    @property
-    def dollars(self) -> float:
-        return self.billed * DOLLARS_A_POST
-
     def affords(self, posts: int) -> bool:
         return self.billed + posts <= self.budget
-
-    def warn_of_budget(self) -> None:
-        message = f"Stopped at this run's budget of {self.budget:,} posts. Run it again, or raise `budget`."
-        warnings.warn(message, TweetlabWarning, stacklevel=2)
 
     def call(self, route: str, params: dict[str, Any] | None = None, body: Any = None) -> dict[str, Any]:
         """GET a route, or POST `body` to it."""
@@ -139,3 +132,33 @@ class XApi:
             headers, grant = {"Authorization": f"Basic {pair}"}, {"grant_type": "client_credentials"}
             reply = self.checked(self.session.post("/oauth2/token", headers=headers, data=grant))
             self.session.token = json_of(reply)["access_token"]
+
+
+class XSource(Source):
+    """A source that X bills for."""
+
+    def __init__(self, name: str, api: XApi) -> None:
+        super().__init__(name)
+        self.api = api
+
+    @property
+    def dollars(self) -> float:
+        return self.api.billed * DOLLARS_A_POST
+
+    def deliveries(self, cursor: Cursor | None = None) -> Iterator[Delivery]:
+        most = self.api.budget
+        log.warning(
+            "%s: this run buys up to %s posts, for about $%.2f.",
+            self.name,
+            f"{most:,}",
+            most * DOLLARS_A_POST,
+        )
+        return super().deliveries(cursor)
+
+    def _stop_at_budget(self) -> None:
+        message = (
+            f"Stopped at this run's budget of {self.api.budget:,} posts. Run it again, or raise `budget`."
+        )
+        warnings.warn(message, TweetlabWarning, stacklevel=2)
+        self.is_spent = True
+        self.stop()

@@ -8,13 +8,14 @@ from typing import Any
 from tweetlab.collectors.matcher import Selection
 from tweetlab.collectors.pages import split_page
 from tweetlab.collectors.records import iso, seconds_of, stamped, to_line
-from tweetlab.collectors.source import Cursor, Delivery, Interruption, Source
+from tweetlab.collectors.source import Cursor, Delivery, Interruption
 from tweetlab.collectors.x_api import (
     FIELDS,
     RENAMED_FIELDS,
     SMALLEST_PAGE,
     Refusal,
     XApi,
+    XSource,
     build_query,
     raise_if_final,
 )
@@ -85,7 +86,7 @@ def _reworded(place: Cursor) -> Cursor:
     return {}
 
 
-class XSearch(Source):
+class XSearch(XSource):
     """Pages from the newest post back. Once done, a later run fetches only what has been posted since.
 
     A time frame that begins over seven days ago goes to the full archive, at the same price a post.
@@ -94,8 +95,8 @@ class XSearch(Source):
     searches = True
 
     def __init__(self, selection: Selection, api: XApi, archive: bool = False) -> None:
-        self.api, self._pager = api, Pager(api, build_query(selection), archive)
-        super().__init__(f"X search for {self._pager.query}")
+        self._pager = Pager(api, build_query(selection), archive)
+        super().__init__(f"X search for {self._pager.query}", api)
         self._since, self._until = selection.since, selection.until
         if self._since is None and (archive or (self._until or time.time()) < time.time() - _RECENT_SECONDS):
             self._since = _FIRST_POST
@@ -109,8 +110,7 @@ class XSearch(Source):
         while place:
             self._pause_until(self._pager.ready_at, "keeping to the rate limit")
             if not self.api.affords(SMALLEST_PAGE):
-                self.api.warn_of_budget()
-                self.stop()
+                self._stop_at_budget()
             if self.stopped:
                 return None
             lines, place = self._pager.fetch(place, self.wanted or 500)
@@ -128,7 +128,7 @@ class XSearch(Source):
         return None
 
     def _first_place(self) -> Cursor:
-        place = {"since": self._since, "end": time.time() - SETTLING_SECONDS}
+        place: Cursor = {"since": self._since, "end": time.time() - SETTLING_SECONDS}
         if covered := self.cursor.get("covered"):
             place["since"] = max(covered - SETTLING_SECONDS, self._since or 0)
         if self._until is not None and self._until <= place["end"]:

@@ -7,9 +7,9 @@ from typing import Any
 
 from tweetlab.collectors.matcher import Selection
 from tweetlab.collectors.records import stamped
-from tweetlab.collectors.source import Cursor, Delivery, Interruption, Source, log
+from tweetlab.collectors.source import Cursor, Delivery, Interruption, log
 from tweetlab.collectors.web import stream_lines
-from tweetlab.collectors.x_api import FIELDS, SMALLEST_PAGE, XApi, build_query, raise_if_final
+from tweetlab.collectors.x_api import FIELDS, SMALLEST_PAGE, XApi, XSource, build_query, raise_if_final
 from tweetlab.collectors.x_search import SETTLING_SECONDS, Pager
 from tweetlab.errors import TweetlabError
 
@@ -18,7 +18,7 @@ _RULES = "/2/tweets/search/stream/rules"
 _DELAY_SECONDS = 15  # between a post's creation and its arrival on the stream
 
 
-class XStream(Source):
+class XStream(XSource):
     """The filtered stream, or with `sample` the 1% sample.
 
     It adds one rule, tagged "tweetlab", and removes only rules with that tag. An outage is logged as a gap,
@@ -28,8 +28,8 @@ class XStream(Source):
     live = True
 
     def __init__(self, selection: Selection, api: XApi, sample: bool = False, backfill: bool = True) -> None:
-        super().__init__("X sample stream" if sample else "X filtered stream")
-        self.api, self._selection = api, selection
+        super().__init__("X sample stream" if sample else "X filtered stream", api)
+        self._selection = selection
         self._query = None if sample else build_query(selection)
         self.searches = not sample
         self._pager = Pager(api, self._query) if self._query and backfill else None
@@ -71,12 +71,15 @@ class XStream(Source):
                 _raise_for(problems)
                 yield from self._backfill()
                 if not self.api.affords(1):
-                    self.api.warn_of_budget()
+                    self._stop_at_budget()
                     return
             yield self._deliver([], {"heard": min(time.time(), until or time.time())})
 
     def _resume(self, now: float) -> Delivery:
-        heard, missed = self.cursor.get("heard", now), self.cursor.get("missed", []) if self._pager else []
+        heard, missed = (
+            self.cursor.get("heard", self._selection.since or now),
+            self.cursor.get("missed", []) if self._pager else [],
+        )
         if self._pager and heard < now:
             missed = [*missed, {"since": heard - _DELAY_SECONDS, "until": now + 1}]
         reason = "not connected; a search fills in all but reposts" if self._pager else "not connected"
@@ -103,7 +106,8 @@ class XStream(Source):
 
     def _sort_out(self, lines: list[bytes]) -> tuple[list[bytes], list[Any]]:
         """The posts that this collection asked for, and X's notices."""
-        posts, problems = [], []
+        posts: list[bytes] = []
+        problems: list[Any] = []
         for line in filter(None, lines):
             message = {} if line.startswith(b'{"data"') and not self._foreign_rules else _parsed(line)
             if message and "data" not in message:

@@ -1,0 +1,136 @@
+"""How a collection is cut into files, and what those are called."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+from tweetlab import storage
+from tweetlab.errors import TweetlabError, check_choice
+
+PLAIN = ".jsonl"
+FRAMINGS = {"lines": PLAIN, "array": ".json"}
+COMPRESSIONS = {"none": "", "gzip": ".gz", "zstd": ".zst", "bzip2": ".bz2", "xz": ".xz"}
+MAX_FILE_BYTES = 4 * 10**9  # S3 takes 5 GiB in one request
+_MAX_KEY_BYTES = 100
+_MAX_NAME_BYTES = 220  # of the usual 255, leaving room for the number and the ending
+_UNSAFE = re.compile(r"""[\x00-\x20\x7f-\x9f%./\\:*?"<>|\[\]]""")
+_ENDINGS = re.compile(r"(.*?)(\.jsonl?)?(\.gz|\.zst|\.bz2|\.xz)?", re.DOTALL)
+_TIMES = {
+    "time": "%Y-%m-%dT%H%M%SZ",
+    "date": "%Y-%m-%d",
+    "year": "%Y",
+    "month": "%m",
+    "day": "%d",
+    "hour": "%H",
+}
+_SECONDS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+_SECONDS |= {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
+_BYTES = {"": 1, "b": 1} | {
+    f"{prefix}{unit}": base**power
+    for power, prefix in enumerate("kmg", 1)
+    for unit, base in (("", 1000), ("b", 1000), ("ib", 1024))
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A file is closed when it reaches `records` or `size`, and whenever a period of `seconds` ends."""
+
+    path: str = "{key}/{time}"
+    ending: str = PLAIN
+    records: int | None = None
+    size: int = 100 * 10**6  # in bytes, before compression
+    seconds: float = 3600
+
+    @classmethod
+    def of(
+        cls,
+        path: str | None = None,
+        framing: str | None = None,
+        compression: str | None = None,
+        roll_records: int | None = None,
+        roll_bytes: int | str | None = None,
+        roll_age: float | str | None = None,
+    ) -> Self:
+        """Read the arguments as people type them. The path's ending may name the framing and compression.
+
+        >>> layout = Layout.of("{date}/{key}.json.gz", roll_bytes="20 MB", roll_age="15min")
+        >>> layout.stem("#rain", 0, 7) + layout.ending, layout.size, layout.seconds
+        ('1970-01-01/#rain-000007.json.gz', 20000000, 900.0)
+        """
+        pattern, framed, packed = _ENDINGS.fullmatch(path or cls.path).groups()  # type: ignore[union-attr]
+        framed = _ending("framing", framing, FRAMINGS) if framing else framed
+        packed = _ending("compression", compression, COMPRESSIONS) if compression else packed
+        layout = cls(
+            pattern,
+            (framed or PLAIN) + (packed or ""),
+            None if roll_records is None else as_amount("roll_records", roll_records),
+            cls.size if roll_bytes is None else int(_quantity("roll_bytes", roll_bytes, _BYTES, "100MB")),
+            cls.seconds if roll_age is None else as_seconds("roll_age", roll_age),
+        )
+        if layout.size > MAX_FILE_BYTES:
+            raise TweetlabError(f"roll_bytes is over the limit of {MAX_FILE_BYTES // 10**9} GB.")
+        layout._check_path()
+        return layout
+
+    def stem(self, key: str, now: float, number: int) -> str:
+        """The path of a file inside the target, without its ending."""
+        moment = datetime.fromtimestamp(now, UTC)
+        times = {name: moment.strftime(spelling) for name, spelling in _TIMES.items()}
+        return f"{self.path.format(key=safe_name(key), **times)}-{number:06}"
+
+    def _check_path(self) -> None:
+        try:
+            stem = self.stem("k" * _MAX_KEY_BYTES, 0, 1)
+        except (LookupError, ValueError, AttributeError):
+            fields = ", ".join(f"{{{name}}}" for name in ("key", *_TIMES))
+            raise TweetlabError(f"The path {self.path!r} may hold only these fields: {fields}.") from None
+        names = re.split(r"[/\\]", self.path)
+        if storage.is_hidden("/".join(names)) or not all(name.strip(".") for name in names) or ":" in stem:
+            raise TweetlabError(
+                f"The path {self.path!r} must stay inside the target, and name no hidden file."
+            )
+        if any(len(name.encode()) > _MAX_NAME_BYTES for name in stem.split("/")):
+            raise TweetlabError(f"The path {self.path!r} would make a file name too long.")
+
+
+def safe_name(key: str) -> str:
+    """A key as one short, visible file name. Different keys keep different names.
+
+    >>> safe_name("#rain_#雨"), safe_name("../a b")
+    ('#rain_#雨', '%2E%2E%2Fa%20b')
+    """
+    name = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", key).encode(errors="backslashreplace")
+    if len(name) > _MAX_KEY_BYTES:
+        name = name[: _MAX_KEY_BYTES - 17] + b"~" + hashlib.blake2b(name, digest_size=8).hexdigest().encode()
+    return name.decode(errors="ignore")
+
+
+def as_amount(name: str, value: int | str) -> int:
+    """A whole number above zero, such as 5000 or "5,000"."""
+    if not re.fullmatch(r"0*[1-9]\d*|[1-9]\d{0,2}([,_ ]\d{3})+", str(value).strip()):
+        raise TweetlabError(f"{name}={value!r} is not a whole number above 0.")
+    return int(re.sub(r"\D", "", str(value)))
+
+
+def as_seconds(name: str, value: float | str) -> float:
+    """A length of time: a number of seconds, or the like of "90s", "15min", "1h" and "2 days"."""
+    return _quantity(name, value, _SECONDS, "15min")
+
+
+def _quantity(name: str, value: float | str, units: dict[str, int], example: str) -> float:
+    parts = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([a-z]*)", str(value).strip().lower())
+    unit = parts and (parts[2].removesuffix("s") if len(parts[2]) > 2 else parts[2])
+    if not parts or unit not in units or not float(parts[1]):
+        raise TweetlabError(f"{name}={value!r} is not an amount above 0. Write it like {example!r}.")
+    return float(parts[1]) * units[unit]
+
+
+def _ending(name: str, choice: str, endings: dict[str, str]) -> str:
+    wanted = choice.strip().lower().removeprefix(".")
+    if f".{wanted}" in endings.values():
+        return f".{wanted}"
+    check_choice(name, wanted, endings)
+    return endings[wanted]
