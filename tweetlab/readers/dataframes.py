@@ -2,7 +2,8 @@
 
 import datetime as dt
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -20,7 +21,7 @@ def to_polars(table: "pd.DataFrame | pl.DataFrame") -> pl.DataFrame:
     columns = [table.index.get_level_values(name).to_series() for name in levels]
     columns += [table.iloc[:, place] for place in range(table.shape[1])]
     names = distinct_names(str(column.name) for column in columns)
-    return pl.DataFrame([_converted(column).alias(name) for name, column in zip(names, columns, strict=True)])
+    return pl.DataFrame([to_series(column).alias(name) for name, column in zip(names, columns, strict=True)])
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -49,30 +50,44 @@ def as_text(column: pl.Series) -> pl.Series:
         words = column.list.join(" ", ignore_nulls=False)
         is_odd = column.list.eval(pl.element().str.contains(r"^$|^\[|\s").fill_null(True)).list.any()
         odd = is_odd.arg_true()
-        return words.replace("", None).scatter(odd, _spelled(column.gather(odd)))
+        return words.replace("", None).scatter(odd, _spelled(column.gather(odd).to_list()))
     if kind.is_nested() or kind in (pl.Object, pl.Binary, pl.Duration):
-        return _spelled(column).alias(column.name)
+        return _spelled(column.to_list()).alias(column.name)
     return column.cast(pl.String)
 
 
-def _converted(column: "pd.Series") -> pl.Series:
-    try:
-        array = pa.array(column, from_pandas=True)
-        # Arrow would drop the zones of mixed times, and turn exact ids into floats beside one rounded id.
-        mixed = column.dtype == object and (
-            pa.types.is_floating(array.type) or pa.types.is_temporal(array.type)
-        )
-        if not mixed and not isinstance(array.type, pa.BaseExtensionType):
+def flattened(frame: pl.DataFrame) -> pl.DataFrame:
+    """Give each field of an object a column, named as `user.screen_name` is, and spell out what still nests."""
+
+    def leaves(column: pl.Series, name: str) -> Iterator[tuple[str, pl.Series]]:
+        if isinstance(column.dtype, pl.Struct):
+            for field in column.struct.unnest():
+                yield from leaves(field, f"{name}.{field.name}")
+        else:
+            is_plain = column.dtype == pl.List(pl.String) or not (
+                column.dtype.is_nested() or column.dtype == pl.Object
+            )
+            yield name, column if is_plain else as_text(column)
+
+    found = [leaf for column in frame for leaf in leaves(column, column.name)]
+    names = distinct_names(name for name, _ in found)
+    return pl.DataFrame({name: column for name, (_, column) in zip(names, found, strict=True)})
+
+
+def to_series(values: "pd.Series | list[Any]") -> pl.Series:
+    """Values in their own type if they share one, or else as text."""
+    is_list = isinstance(values, list)
+    with suppress(pa.ArrowException, OverflowError, ValueError, TypeError, pl.exceptions.PolarsError):
+        array = pa.array(values, from_pandas=not is_list)
+        # Arrow would drop the zones of mixed times.
+        is_lossy = getattr(values, "dtype", None) == "O" and pa.types.is_temporal(array.type)
+        if not is_lossy and not isinstance(array.type, pa.BaseExtensionType):
             return pl.Series(array)
-    except (pa.ArrowException, OverflowError, ValueError, TypeError):
-        pass
-    return _spelled(column.astype(object).where(column.notna(), None))
+    return _spelled(values if isinstance(values, list) else values.astype(object).where(values.notna(), None))
 
 
-def _spelled(values: Any) -> pl.Series:
-    return pl.Series(
-        [None if value is None else _spell(value) for value in values.to_list()], dtype=pl.String
-    )
+def _spelled(values: Iterable[Any]) -> pl.Series:
+    return pl.Series([None if value is None else _spell(value) for value in values], dtype=pl.String)
 
 
 def _spell(value: Any) -> str:

@@ -1,0 +1,119 @@
+"""Read ids, counts, flags and lists from cells of text, however a tool or a spreadsheet left them."""
+
+import ast
+import json
+import warnings
+from contextlib import suppress
+
+import polars as pl
+
+from tweetlab.readers.schema import WORDS
+
+PERMALINK = r"^https?://(?:\w+\.)?(?:twitter|x)\.com/(?:#!/)?(\w+|i/web)/status(?:es)?/(\d+)"
+
+_BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N", "[]"]
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"], True)
+_FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"], False)
+
+
+def filled(cell: pl.Expr) -> pl.Expr:
+    """The cell without spaces around it, or null where it says that it has no value."""
+    value = cell.str.strip_chars()
+    return pl.when(~value.is_in(_BLANKS)).then(value)
+
+
+def counts(written: pl.Series) -> pl.Series:
+    """Whole numbers, also as people and pages write them. A negative count means unknown.
+
+    >>> counts(pl.Series(["7.0", "1,234", "1.234", "1.2K", "-1"])).to_list()
+    [7, 1234, 1234, 1200, None]
+    """
+    numbers = written.cast(pl.Int64, strict=False)
+    if numbers.null_count() > written.null_count():
+        cell = pl.col("cell").str.normalize("NFKC").str.to_uppercase()
+        grouped = cell.str.contains(r"^[1-9]\d{0,2}(?:[,. '’]\d{3})+$")
+        digits = pl.when(grouped).then(cell.str.replace_all(r"\D", "")).otherwise(cell.str.replace(",", "."))
+        scale = cell.str.tail(1).replace_strict({"K": 1e3, "M": 1e6}, default=1.0)
+        value = (digits.str.strip_chars_end("KM ").cast(pl.Float64, strict=False) * scale).round()
+        numbers = written.to_frame("cell").select(value.cast(pl.Int64, strict=False)).to_series()
+    return numbers.set((numbers < 0).fill_null(False), None)
+
+
+def flag(cell: pl.Expr) -> pl.Expr:
+    return cell.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+
+
+def handle(cell: pl.Expr) -> pl.Expr:
+    """An account's name, from the name, its profile's link, or a whole user object."""
+    inside = pl.when(cell.str.starts_with("{") | cell.str.starts_with("http")).then(cell)
+    pattern = r"""(?:["'](?:username|screen_name)["']: ?["']|^https?://(?:twitter|x)\.com/)(\w+)"""
+    return pl.coalesce(inside.str.extract(pattern), cell.str.strip_prefix("@"))
+
+
+def tags(cell: pl.Expr, sign: str) -> pl.Expr:
+    """A list of hashtags or mentions, each with its sign. Null leaves them to be found in the text."""
+    # Objects nest other accounts' tags, and escapes would need decoding; the text has the same tags.
+    plain = pl.when(~cell.str.contains(r"[{\\]|^\[u'|^c\(")).then(cell)
+    names = plain.str.extract_all(r"""[^\s,;|'"\[\]#＃@]+""")
+    return pl.when(names.list.len() > 0).then(names.list.eval(sign + pl.element()))
+
+
+def links(cell: pl.Expr) -> pl.Expr:
+    """The links that a cell lists. Of link objects, the expanded ones."""
+    is_objects = cell.str.contains("expanded_url", literal=True)
+    expanded = pl.when(is_objects).then(cell).str.extract_all(r"""expanded_url["']: ?["'][^"]*?["'][,}]""")
+    spaced = pl.coalesce(expanded.list.join(" "), cell).str.replace_all(r"""(?:[,;|] ?|["'])http""", " http")
+    found = spaced.str.extract_all(r"""https?://[^\s"]*[^\s"',;\]}]""")
+    return pl.when(found.list.len() > 0).then(found)
+
+
+def media(cell: pl.Expr) -> pl.Expr:
+    """The kind of each attachment, from its kind, its key or its link."""
+    item = pl.element()
+    kind = (
+        pl.when(item.str.contains(r"^16_|gif$|/tweet_video"))
+        .then(pl.lit("gif"))
+        .when(item.str.contains(r"^(?:7|13)_|video"))
+        .then(pl.lit("video"))
+        .otherwise(pl.lit("photo"))
+    )
+    plain = pl.when(~cell.str.contains("{", literal=True)).then(cell)
+    pattern = r"""https?://[^\s,;|'"]+|\b(?:photo|video|(?:animated_)?gif|\d\d?_\d+)\b"""
+    return plain.str.extract_all(pattern).list.eval(kind)
+
+
+def words(written: pl.Series) -> pl.Series:
+    """Undo `as_text` for lists. A list that pandas has written is read too."""
+    odd = written.str.starts_with("[").arg_true()
+    lists = written.fill_null("").str.extract_all(r"\S+")
+    if odd.is_empty():
+        return lists
+    parsed = pl.Series([_literal(cell) for cell in written.gather(odd)], dtype=WORDS)
+    places = pl.int_range(len(lists), eager=True).scatter(
+        odd, pl.int_range(len(odd), eager=True) + len(lists)
+    )
+    return pl.concat([lists, parsed.alias(lists.name)]).gather(places)
+
+
+def _literal(cell: str) -> list[str | None]:
+    for parse in json.loads, ast.literal_eval:
+        with (
+            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(),
+        ):
+            warnings.simplefilter("ignore")
+            return [
+                item if item is None else str(item).encode(errors="replace").decode() for item in parse(cell)
+            ]
+    return [*cell.split()]
+
+
+def typed(written: pl.Series) -> pl.Series:
+    """A column that the schema lacks: numbers if every cell is one that loses nothing, or else text."""
+    first = written.drop_nulls().first()
+    if not (isinstance(first, str) and first[:1] in "-0123456789") or written.str.len_bytes().max() > 15:  # type: ignore[operator]
+        return written
+    for kind, pattern in (pl.Int64, r"^(?:0|-?[1-9]\d*)$"), (pl.Float64, r"^-?(?:0|[1-9]\d*)(?:\.\d+)?$"):
+        if written.str.contains(pattern).all():
+            return written.cast(kind, strict=False)
+    return written

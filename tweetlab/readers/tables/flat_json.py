@@ -1,0 +1,93 @@
+"""JSON whose records are the rows of a table, as pandas and `corpus.export` write it."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from tweetlab.readers import json_lines
+from tweetlab.readers.batch import Batch
+from tweetlab.readers.dataframes import to_series
+from tweetlab.readers.document import Document, FileFormat
+from tweetlab.readers.json_records import RecordReader
+from tweetlab.readers.record import JsonFormat, Record
+from tweetlab.readers.tables.header import MAX_COLUMNS
+from tweetlab.readers.tables.names import fold, recognise
+from tweetlab.readers.tables.table import Table
+
+_ROWS = 20_000
+_START = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[]*(?=\{)")
+_SURE_NAMES = {"text", "tweet", "fulltext", "tweettext"}
+_ROW = JsonFormat("json table", Record, lambda _: True, lambda *_: False)
+
+
+def _text_key(document: Document) -> str | None:
+    """The key of the first record's text, if it is a row of a table and no service's payload."""
+    if not (start := _START.match(document.head)):
+        return None
+    try:
+        fields = json.JSONDecoder().raw_decode(document.head[start.end() :].decode(errors="replace"))[0]
+    except (ValueError, RecursionError):
+        return None
+    given = document.options.get("columns", {})
+    columns = recognise(list(fields), given)
+    roles = columns.roles
+    if "text" not in roles or any(isinstance(value, dict) for value in fields.values()):
+        return None
+    # A payload never has its author as a plain name. An error's "message" has no id, author and time.
+    has_name = isinstance(fields.get(roles.get("author")), str)
+    is_sure = fold(roles["text"]) in _SURE_NAMES or "text" in given or len(set(roles.values())) > 2
+    is_table = columns.own or (is_sure and (has_name or not RecordReader(Batch()).recognise(fields)))
+    return roles["text"] if is_table and isinstance(fields[roles["text"]], str | None) else None
+
+
+class _RowReader(RecordReader):
+    """Gathers rows. Any other record is read as in any other file."""
+
+    def __init__(self, document: Document, batch: Batch, text: str) -> None:
+        super().__init__(batch)
+        self.options, self.text = document.options, text
+        self.rows: list[dict[str, Any]] = []
+        self.table: Table | None = None
+
+    def read(self, raw: bytes | memoryview, line: int) -> None:
+        try:
+            fields = msgspec.json.decode(raw)
+        except (ValueError, RecursionError):
+            fields = {}
+        if not self._is_row(fields):
+            return super().read(raw, line)
+        self.rows.append(fields)
+        return self.flush() if len(self.rows) >= _ROWS else None
+
+    def recognise(self, fields: dict[str, Any]) -> JsonFormat | None:
+        return _ROW if self._is_row(fields) else super().recognise(fields)
+
+    def _is_row(self, fields: dict[str, Any]) -> bool:
+        is_flat = dict not in map(type, fields.values())
+        return self.text in fields and (is_flat or not super().recognise(fields))
+
+    def flush(self) -> None:
+        rows, self.rows = self.rows, []
+        keys = dict.fromkeys(key for shape in dict.fromkeys(map(tuple, rows)) for key in shape)
+        if len(keys) > MAX_COLUMNS:
+            self.batch.reject(0, f"the records have over the limit of {MAX_COLUMNS:,} keys", len(rows))
+        elif rows:
+            self.table = self.table or Table(list(keys), "json", self.options, self.batch)
+            keys |= dict.fromkeys(self.table.header)
+            self.table.add(pl.DataFrame({key: to_series([row.get(key) for row in rows]) for key in keys}))
+
+
+def _read(document: Document, batch: Batch) -> None:
+    reader = _RowReader(document, batch, str(_text_key(document)))
+    try:
+        json_lines.read_objects(document.stream, reader)
+    finally:
+        reader.flush()
+        if reader.table:
+            reader.table.finish()
+
+
+FORMAT = FileFormat(lambda document: bool(_text_key(document)), _read)

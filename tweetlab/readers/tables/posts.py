@@ -1,0 +1,195 @@
+"""Make the schema's columns from those of another tool's table."""
+
+import polars as pl
+
+from tweetlab.readers import twitter_text
+from tweetlab.readers.schema import WORDS
+from tweetlab.readers.tables import cells
+from tweetlab.readers.tables.dates import DateReader, id_times, near, without_zone_error
+from tweetlab.readers.tables.ids import exact_ids
+from tweetlab.readers.tables.names import Columns
+
+TEXTS = ("repost_text", "long_text", "text")
+_IDS = ("id", "author_id", "original_id", "original_author_id", "reply_to_id", "reply_to_author_id")
+_KINDS = {
+    **dict.fromkeys(["repost", "retweet", "retweeted", "rt", "reblog"], "repost"),
+    **dict.fromkeys(["quote", "quoted", "quote_tweet", "quote tweet"], "quote"),
+    **dict.fromkeys(["reply", "replied_to"], "reply"),
+    **dict.fromkeys(["post", "original", "tweet"], "post"),
+}
+_TWEET_ID = r"^[1-9][0-9]{8,18}$"  # fewer digits are likelier to be a row's number
+# The API cut longer tweets to 140 characters, with a link to the rest.
+_CLIPPED = r"(?s)^.{80,117}… https://t\.co/\w{10}$"
+_CLIPPED_REPOST = r"(?s)^RT @.*…$|^RT @.{130,133}\.\.\.$"
+
+
+def to_posts(table: pl.DataFrame, columns: Columns, dates: DateReader, last: bool) -> pl.DataFrame:
+    """`table` has a column of text for each role that was found."""
+    table = table.with_columns(_text(table, columns))
+    table = table.with_columns(_ids(table))
+    by_id = id_times(table["id"])
+    if "created_at" in table:
+        times = dates.read(table["created_at"], by_id, last)
+        table = table.with_columns(created_at=without_zone_error(times, by_id))
+    table = table.with_columns(platform=_platform(table, columns, by_id), kind=_kind(table))
+    table = table.with_columns(_relations(table))
+    table = table.with_columns(exact_ids(table[name]) for name in _IDS[1:] if name in table)
+    table = table.with_columns(cells.counts(table[name]) for name in ("likes", "reposts") if name in table)
+    times = (
+        DateReader(dates.dayfirst).read(table[name]) for name in ("edited_at", "received_at") if name in table
+    )
+    return table.with_columns(*times, **_entities(table))
+
+
+def _role(table: pl.DataFrame, name: str) -> pl.Expr:
+    return pl.col(name) if name in table else pl.lit(None, pl.String)
+
+
+def _text(table: pl.DataFrame, columns: Columns) -> list[pl.Series]:
+    """The fullest text, unescaped, and apart from it the account that an "RT @name: " names."""
+    fuller = [cells.filled(pl.col(name)) for name in TEXTS[:-1] if name in table]
+    text = table.select(pl.coalesce(*fuller, "text").alias("text")).to_series()
+    if columns.family == "twarc-csv":
+        text = text.str.replace_all(r"\n", "\n", literal=True)
+    escaped = text.str.contains(r"&#?\w+;").arg_true()
+    text = (
+        text.scatter(escaped, [twitter_text.unescape(one) for one in text.gather(escaped)])
+        if len(escaped)
+        else text
+    )
+    return [text]
+
+
+def _ids(table: pl.DataFrame) -> list[pl.Series]:
+    """A post's own link gives back an id that is missing or rounded."""
+    ids = (
+        table.select(_role(table, "id").alias("id")).to_series()
+        if "id" in table
+        else table["text"].clear(len(table))
+    )
+    ids = exact_ids(ids, table["text"]).alias("id")
+    if "permalink" in table and ids.has_nulls():
+        linked = table["permalink"].str.extract(cells.PERMALINK, 2)
+        if linked.count() == table["permalink"].count():  # or else these are links that the posts share
+            return [ids.fill_null(linked), linked.is_not_null().alias("linked")]
+    return [ids]
+
+
+def _platform(table: pl.DataFrame, columns: Columns, by_id: pl.Series) -> pl.Expr:
+    """Posts of one platform are one post if their ids agree, so it is named only where ids are its own."""
+    if columns.family:
+        return pl.lit("twitter")
+    ids = pl.col("id")
+    is_long = ids.str.contains(_TWEET_ID)
+    if columns.speaks_of_tweets or "linked" in table:
+        is_tweet = is_long
+    elif "created_at" in table:
+        is_tweet = is_long & (near(table["created_at"], by_id).sum() > by_id.count() / 2)
+    else:
+        is_tweet = is_long & (ids.str.len_bytes() >= 17)
+    named = _role(table, "platform").str.to_lowercase().replace("x", "twitter")
+    return (
+        pl.when(named.is_not_null())
+        .then(pl.when(ids.is_null() | is_long | ids.str.contains("://", literal=True)).then(named))
+        .when(is_tweet)
+        .then(pl.lit("twitter"))
+        .when(ids.str.starts_with("at://"))
+        .then(pl.lit("bluesky"))
+    )
+
+
+def _reference(table: pl.DataFrame, name: str) -> pl.Expr:
+    """Some tools write 0 or -1 for no post."""
+    cell = _role(table, name)
+    return pl.when(~cell.is_in(["0", "-1", "0.0", "-1.0"])).then(cell)
+
+
+def _kind(table: pl.DataFrame) -> pl.Expr:
+    named = (
+        _role(table, "kind").str.to_lowercase().replace_strict(_KINDS, default=None, return_dtype=pl.String)
+    )
+
+    def said(kind: str, reference: str) -> pl.Expr:
+        return (
+            (named == kind)
+            | cells.flag(_role(table, f"is_{kind}"))
+            | _reference(table, reference).is_not_null()
+        )
+
+    # "RT @name: " decides only where the table does not: people also typed it by hand.
+    is_silent = named.is_null() & cells.flag(_role(table, "is_repost")).is_null() & ("repost_id" not in table)
+    return (
+        pl.when(
+            said("repost", "repost_id")
+            | (is_silent & pl.col("text").str.contains(twitter_text.RETWEET_PREFIX))
+        )
+        .then(pl.lit("repost"))
+        .when(said("quote", "quote_id") | ((named == "reply") & _role(table, "original_id").is_not_null()))
+        .then(pl.lit("quote"))
+        .when(said("reply", "reply_to_id") | (_role(table, "thread") != pl.col("id")))
+        .then(pl.lit("reply"))
+        .otherwise(pl.lit("post"))
+    )
+
+
+def _relations(table: pl.DataFrame) -> list[pl.Expr]:
+    """The text without its "RT @name: ", and the posts and accounts that a post refers to."""
+    text, is_repost = pl.col("text"), pl.col("kind") == "repost"
+    reposted = pl.when(is_repost).then(text)
+
+    def original(fact: str) -> pl.Expr:
+        found = pl.when(is_repost).then(_reference(table, f"repost_{fact}"))
+        return pl.coalesce(
+            _reference(table, f"original_{fact}"), found.otherwise(_reference(table, f"quote_{fact}"))
+        )
+
+    is_whole = pl.any_horizontal(
+        False, *(cells.filled(pl.col(n)).is_not_null() for n in TEXTS[:-1] if n in table)
+    )
+    looks_clipped = (
+        pl.when(text.str.contains("… https://t.co/", literal=True)).then(text).str.contains(_CLIPPED)
+    )
+    said_clipped = cells.flag(_role(table, "truncated")) & text.str.contains(r"…|\.\.\.")
+    is_clipped = reposted.str.contains(_CLIPPED_REPOST) | (
+        pl.coalesce(said_clipped, looks_clipped) & ~is_whole
+    )
+    made = {
+        "text": pl.coalesce(reposted.str.replace(twitter_text.RETWEET_PREFIX, ""), text),
+        "truncated": is_clipped.fill_null(False),
+        "original_id": original("id").str.replace(f"{cells.PERMALINK}.*", "$2"),
+        "original_author_id": original("author_id"),
+        "original_author": pl.coalesce(
+            cells.handle(original("author")),
+            reposted.str.extract(twitter_text.RETWEET_PREFIX),
+            original("id").str.extract(cells.PERMALINK),
+        ),
+    }
+    if "author" in table:
+        made["author"] = cells.handle(pl.col("author"))
+    # A post that only begins with a mention has an addressee, and is no reply.
+    is_reply = ~is_repost & (_reference(table, "reply_to_id").is_not_null() | (pl.col("kind") == "reply"))
+    for name in "reply_to_id", "reply_to_author_id", "reply_to_author":
+        if name in table:
+            made[name] = pl.when(is_reply).then(_reference(table, name))
+    return [value.alias(name) for name, value in made.items()]
+
+
+def _entities(table: pl.DataFrame) -> dict[str, pl.Expr]:
+    """Null leaves them to be found in the text."""
+    # Tools list a repost's tags from its clipped copy of the text, with the reposted account as a mention.
+    is_own = pl.col("kind") != "repost"
+    link = pl.element()
+    is_inside = link.str.contains(rf"{cells.PERMALINK}/(?:photo|video)/|\.com/i/web/status/")
+    listed = cells.links(pl.col("urls")).list.eval(link.filter(~is_inside))
+    quoted = pl.when(pl.col("kind") == "quote").then("original_id")
+    # The link to a quoted post comes last. With no outside link, a t.co link is that of an attachment.
+    ends_in_quote = listed.list.last().str.extract(cells.PERMALINK, 2) == quoted
+    outside = listed.list.head(listed.list.len() - ends_in_quote.fill_null(False))
+    none = pl.when(pl.col("text").str.contains("//t.co/", literal=True)).then(pl.lit([], WORDS))
+    made = {
+        "hashtags": cells.tags(pl.when(is_own | pl.col("truncated")).then("hashtags"), "#"),
+        "mentions": cells.tags(pl.when(is_own).then("mentions"), "@"),
+        "urls": pl.coalesce(outside, none),
+        "media": cells.media(pl.col("media")),
+    }
+    return {name: value for name, value in made.items() if name in table}
