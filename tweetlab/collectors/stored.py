@@ -58,10 +58,12 @@ def read_from(path: str, offset: int) -> Iterator[tuple[list[bytes], int]]:
                 return
 
 
-def objects(stream: IO[bytes]) -> list[bytes]:
-    """The sound JSON objects of a stream, however they are laid out."""
+def objects(stream: IO[bytes], strict: bool = False) -> list[bytes]:
+    """The sound JSON objects of a stream, however they are laid out. If `strict`, damage is a ValueError."""
     keeper = _Keeper()
     Scanner(keeper, 1, stream.read).scan(b"")
+    if strict and keeper.batch.tally.rejected:
+        raise ValueError("it is not valid JSON, and rewriting it would lose the damaged part")
     return keeper.lines
 
 

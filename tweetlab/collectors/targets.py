@@ -3,14 +3,15 @@
 import contextlib
 import itertools
 import os
-import shutil
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import IO
 
 from tweetlab import s3, storage
+from tweetlab.collectors.layout import PLAIN
 from tweetlab.collectors.ledger import HIDDEN_FOLDER, state_home
-from tweetlab.collectors.stored import read_blocks
+from tweetlab.collectors.stored import BLOCK_BYTES, read_blocks
 from tweetlab.corpus.cache import digest
 from tweetlab.readers.containers import compression
 
@@ -30,7 +31,8 @@ def publish(lines: Path, stem: str, ending: str, draft: Path) -> None:
         with lines.open("rb") as source, draft.open("wb") as raw:
             module = compression(_MAGIC.get(os.path.splitext(ending)[1], b""))
             with compressing(raw, module) as output:
-                (shutil.copyfileobj if ending.startswith(".jsonl") else _copy_as_array)(source, output)
+                blocks = iter(lambda: source.readlines(BLOCK_BYTES), [])
+                write_records(blocks, output, as_array=not ending.startswith(PLAIN))
             sync(raw)
         for attempt in itertools.count(1):
             path = f"{stem}{f'-{attempt}' if attempt > 1 else ''}{ending}"
@@ -40,6 +42,19 @@ def publish(lines: Path, stem: str, ending: str, draft: Path) -> None:
                 return None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_records(blocks: Iterable[list[bytes]], output: IO[bytes], as_array: bool) -> bool:
+    """Write lines, which have their endings, as they are or as one JSON array. Say if there were any."""
+    separator = b"["
+    for lines in blocks:
+        output.write(
+            separator + b"\n" + b",\n".join(map(bytes.rstrip, lines)) if as_array else b"".join(lines)
+        )
+        separator = b","
+    if as_array:
+        output.write(b"\n]\n")
+    return separator == b","
 
 
 def compressing(raw: IO[bytes], module: str | None) -> contextlib.AbstractContextManager[IO[bytes]]:
@@ -72,14 +87,6 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def _copy_as_array(source: IO[bytes], output: IO[bytes]) -> None:
-    separator = b"["
-    while lines := source.readlines(1 << 20):
-        output.write(separator + b"\n" + b",\n".join(line.rstrip() for line in lines))
-        separator = b","
-    output.write(b"\n]\n")
 
 
 def _same_records(one: str, other: str) -> bool:

@@ -1,0 +1,147 @@
+"""Remove deleted posts from raw files, as the platforms' terms require."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import filelock
+import polars as pl
+
+from tweetlab import storage
+from tweetlab.collectors.layout import PLAIN, Layout
+from tweetlab.collectors.ledger import BusyError, Ledger, has_ledger, state_home, unfinished_stems
+from tweetlab.collectors.rewriting import record_blocks, replace_records
+from tweetlab.collectors.rolling import RollingFiles
+from tweetlab.collectors.scrubbing import Scrubber
+from tweetlab.collectors.stored import files_in
+from tweetlab.collectors.targets import state_folder
+from tweetlab.corpus import cache
+from tweetlab.readers.batch import Batch
+from tweetlab.readers.files import read_file
+
+_HELD_BYTES = 32 << 20
+
+
+@dataclass(repr=False)
+class Purged:
+    """How many posts went, from which files, and why any file that holds a deleted post was `left`."""
+
+    posts: int = 0
+    files: list[str] = field(default_factory=list)
+    left: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        left = "".join(f"\nNot purged: {path}: {why}." for path, why in self.left.items())
+        return f"Posts removed: {self.posts:,}. Files changed: {len(self.files):,}.{left}"
+
+
+def purge(source: str | os.PathLike[str]) -> Purged:
+    """Remove each post that a deletion notice in `source` names, with its reposts and its embedded copies.
+
+    Each file is replaced whole or not at all, and the notices stay. It is safe beside a running collector.
+
+    >>> import tempfile, tweetlab as tl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = tl.collect(tl.SAMPLE, to=folder, limit=10)
+    ...     tl.purge(folder)
+    Posts removed: 0. Files changed: 0.
+    """
+    state_home().mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(state_home() / "purge.lock"):
+        targets = _targets_of(storage.list_files(source))
+        for target in targets:
+            with suppress(BusyError), closing(Ledger(state_folder(target), target)) as ledger:
+                RollingFiles(target, ledger, Layout()).close()  # whatever a killed collector left
+        files = sorted(storage.list_files(source))
+        # Asked after the listing: a collector notes a file before that file appears.
+        still_open = {
+            f"{each}/{stem}{PLAIN}" for each in targets for stem in unfinished_stems(state_folder(each))
+        }
+        deleted = _deleted_in(files)
+        return _remove(Scrubber(deleted), files, still_open) if deleted else Purged()
+
+
+def _remove(scrubber: Scrubber, files: list[storage.File], still_open: set[str]) -> Purged:
+    purged, removed = Purged(), set[str]()
+    affected = [file for file in files if _holds_any(scrubber, file)]
+    _clear_from_cache([file.path for file in affected])
+    for file in affected:
+        gone: set[str] = set()
+        try:
+            if file.path in still_open:
+                raise ValueError("a collector is still writing it; purge again once it is closed")
+            replace_records(file, _scrubbed(scrubber, file, gone))
+        except ValueError as error:
+            purged.left[file.path] = str(error)
+        else:
+            purged.files.append(file.path)
+            removed |= gone
+    purged.posts = len(removed)
+    return purged
+
+
+def _scrubbed(scrubber: Scrubber, file: storage.File, gone: set[str]) -> Iterator[list[bytes]]:
+    for block in record_blocks(file.path):
+        remaining, ids = scrubber.scrub(block)
+        gone |= ids
+        yield remaining
+
+
+def _holds_any(scrubber: Scrubber, file: storage.File) -> bool:
+    try:
+        return any(scrubber.scrub(block)[0] != block for block in record_blocks(file.path))
+    except FileNotFoundError:  # a collector has closed it under another name
+        return True
+    except ValueError:
+        found: list[bool] = []
+        _scan(file, lambda batch: found.append(any(scrubber.doomed(batch.posts()))))
+        return any(found)
+
+
+def _deleted_in(files: list[storage.File]) -> set[tuple[str, str]]:
+    deleted: set[tuple[str, str]] = set()
+    for file in files:
+        _scan(
+            file,
+            lambda batch: deleted.update(batch.notices().filter(reason="deleted")["platform", "id"].rows()),
+        )
+    return deleted
+
+
+def _scan(file: storage.File, look: Callable[[Batch], None]) -> None:
+    """Show a file of any format to `look`, a piece at a time."""
+
+    class Pieces(Batch):
+        def checkpoint(self) -> None:
+            if self.nbytes > _HELD_BYTES:
+                look(self)
+                self.clear()
+
+    with suppress(FileNotFoundError), storage.open_file(file.path) as raw:
+        read_file(file.path, raw, batch := Pieces())
+        look(batch)
+
+
+def _targets_of(files: list[storage.File]) -> list[str]:
+    """The collections that these files belong to."""
+    folders = {
+        file.path[:end] for file in files for end, sign in enumerate(file.path) if sign in ("/", os.sep)
+    }
+    return [folder for folder in folders - {"", "s3:", "s3:/"} if has_ledger(state_folder(folder))]
+
+
+def _clear_from_cache(paths: list[str]) -> None:
+    """The cache has its own copy of each post's text, also from when a file was shorter."""
+    cached = [file.path for file in files_in(f"{cache.root()}/parts")] if paths else []
+    stale = set()
+    for path in cached:
+        if path.endswith(".parquet") and Path(path).stem.count(".") == 0:
+            with suppress(FileNotFoundError):
+                part = pl.scan_parquet(storage.local_copy(path), glob=False, hive_partitioning=False)
+                if part.select(pl.col("_file").is_in(paths).any()).collect().item():
+                    stale.add(Path(path).stem)
+    for path in cached:
+        if Path(path).name.partition(".")[0] in stale:
+            storage.delete(path)
