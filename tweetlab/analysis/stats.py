@@ -1,0 +1,178 @@
+"""Statistics that add up: the same value serves a stored corpus, a live stream and a replay."""
+
+import datetime as dt
+import json
+import operator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from tweetlab.analysis.stats_display import as_markdown
+from tweetlab.analysis.stats_facts import COLUMNS, LISTS, SHARES, facts_of
+from tweetlab.analysis.top import count_uses, rank_values
+from tweetlab.corpus.arguments import Moment, as_count, as_moment
+from tweetlab.corpus.corpus import Corpus
+from tweetlab.corpus.frames import add_counts, to_pandas
+from tweetlab.errors import TweetlabError, check_choice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CURRENT_SECONDS = 60  # the current rate is taken over this long
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """value, count, with each spelling apart. A value's true count is at most `bound` above its count."""
+
+    table: pl.DataFrame = field(default_factory=pl.Schema({"value": pl.String, "count": pl.Int64}).to_frame)
+    bound: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(add_counts(self.table, other.table), self.bound + other.bound)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Counts)
+            and self.bound == other.bound
+            and self.table.sort("value").equals(other.table.sort("value"))
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Stats:
+    """Counts over some posts. `a + b` gives those of both; rates, shares and top lists are derived.
+
+    >>> import tweetlab as tl
+    >>> corpus = tl.load(tl.SAMPLE)
+    >>> own, reposted = (tl.summarize(corpus.filter(reposts=which)) for which in (False, "only"))
+    >>> own + reposted == tl.summarize(corpus)
+    True
+    """
+
+    posts: int = 0
+    undated: int = 0
+    with_emoji: int = 0
+    with_link: int = 0
+    with_photo: int = 0
+    first: dt.datetime | None = None
+    last: dt.datetime | None = None
+    recent: tuple[tuple[int, int], ...] = ()  # second since 1970, posts: for the minute up to `last`
+    emoji: Counts = field(default_factory=Counts)
+    hashtags: Counts = field(default_factory=Counts)
+    mentions: Counts = field(default_factory=Counts)
+    domains: Counts = field(default_factory=Counts)
+    languages: Counts = field(default_factory=Counts)
+    kinds: Counts = field(default_factory=Counts)
+
+    def __add__(self, other: "Stats") -> "Stats":
+        if not isinstance(other, Stats):
+            return NotImplemented
+        summed = ("posts", "undated", *SHARES, *LISTS)
+        seconds = pl.DataFrame(self.recent + other.recent, dict.fromkeys(["s", "n"], pl.Int64), orient="row")
+        return Stats(
+            first=min(filter(None, [self.first, other.first]), default=None),
+            last=max(filter(None, [self.last, other.last]), default=None),
+            recent=last_minute(seconds),
+            **{name: getattr(self, name) + getattr(other, name) for name in summed},
+        )
+
+    def __radd__(self, other: int) -> "Stats":
+        return self if other == 0 else NotImplemented  # `sum` starts from 0
+
+    def __repr__(self) -> str:
+        span = f" from {self.first:%Y-%m-%d %H:%M} to {self.last:%Y-%m-%d %H:%M} UTC" if self.first else ""
+        return f"<Stats of {self.posts:,} post{'s' * (self.posts != 1)}{span}>"
+
+    def _repr_markdown_(self) -> str:
+        return as_markdown(self.to_dict())
+
+    def top(self, what: str = "hashtags", n: int | None = 10) -> "pd.DataFrame":
+        """The table that `tl.top` gives. `attrs["bound"]` is how far short a count may be: 0 if exact."""
+        check_choice("what", what, LISTS)
+        table = to_pandas(rank_values(getattr(self, what).table, what, as_count(n)))
+        table.attrs = {"what": what, "bound": getattr(self, what).bound}
+        return table
+
+    def to_dict(self, n: int | None = 10, now: Moment = None) -> dict[str, Any]:
+        """The figures as plain values, with the top `n` of each list.
+
+        Rates are as of `now`, by default the last post's time. What cannot be known is None.
+        """
+        moment = as_moment(now) or self.last
+        if moment and self.last and moment < self.last:
+            raise TweetlabError(f"now={now} is before the last post. For a past moment, use tl.replay.")
+        bounds = {what: bound for what in LISTS if (bound := getattr(self, what).bound)}
+        limits = dict.fromkeys(LISTS, as_count(n)) | {"kinds": None}
+        return {
+            "posts": self.posts,
+            "undated": self.undated,
+            "first": self.first and self.first.isoformat(),
+            "last": self.last and self.last.isoformat(),
+            **self._rates(moment),
+            "shares": {name: getattr(self, name) / self.posts if self.posts else None for name in SHARES},
+            **{what: rank_values(getattr(self, what).table, what, limits[what]).to_dicts() for what in LISTS},
+            "approximate": bool(bounds),
+            "bounds": bounds,
+        }
+
+    def to_json(self, n: int | None = 10, now: Moment = None) -> str:
+        """`to_dict` as JSON."""
+        return json.dumps(self.to_dict(n, now), ensure_ascii=False)
+
+    def _rates(self, now: dt.datetime | None) -> dict[str, dict[str, float] | None]:
+        if not (self.first and now and now > self.first):
+            return {"average_rate": None, "current_rate": None}
+        second = int(now.timestamp())
+        current = sum(posts for then, posts in self.recent if then > second - CURRENT_SECONDS)
+        # A stream that is ten seconds old has not been quiet for the other fifty.
+        watched = min(CURRENT_SECONDS, second - int(self.first.timestamp()) + 1)
+        return {
+            "average_rate": _rate(self.posts - self.undated, (now - self.first).total_seconds()),
+            "current_rate": _rate(current, watched),
+        }
+
+
+def summarize(corpus: Corpus) -> Stats:
+    """The exact statistics of a corpus: posts, times, rates, shares and top lists.
+
+    >>> import tweetlab as tl
+    >>> tl.summarize(tl.load(tl.SAMPLE)).to_dict()["hashtags"][0]["value"]
+    '#rain'
+    """
+    if not isinstance(corpus, Corpus):
+        raise TweetlabError("tl.summarize takes a corpus. Write tl.summarize(tl.load(source)).")
+    return corpus.reduce(stats_of, operator.add, COLUMNS)
+
+
+def stats_of(posts: pl.DataFrame) -> Stats:
+    """The statistics of a frame of distinct posts."""
+    facts = facts_of(posts)
+    times = facts.posts["time"].drop_nulls()
+    return Stats(
+        **facts.posts.select(**HEADLINE).row(0, named=True),
+        recent=last_minute(pl.DataFrame({"s": times.dt.epoch("s")}).with_columns(n=1)),
+        **{what: Counts(count_uses(uses)) for what, uses in facts.uses.items()},
+    )
+
+
+HEADLINE: dict[str, pl.Expr] = {
+    "posts": pl.len().cast(pl.Int64),
+    "undated": pl.col("time").null_count().cast(pl.Int64),
+    **{name: pl.col(name).sum().cast(pl.Int64) for name in SHARES},
+    "first": pl.min("time"),
+    "last": pl.max("time"),
+}
+
+
+def last_minute(counts: pl.DataFrame) -> tuple[tuple[int, int], ...]:
+    """`Stats.recent` from a table of seconds and posts."""
+    second, posts = map(pl.col, counts.columns)
+    latest = counts.filter(second > second.max() - CURRENT_SECONDS)
+    return tuple(latest.group_by(second).agg(posts.sum()).sort(second).rows())
+
+
+def _rate(posts: int, seconds: float) -> dict[str, float]:
+    units = {"per_second": 1, "per_minute": 60, "per_hour": 3600}
+    return {name: posts * length / seconds for name, length in units.items()}
