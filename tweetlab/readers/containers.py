@@ -1,16 +1,16 @@
 """Open compressed files and archives as streams. Nothing is ever unpacked to the path that it names."""
 
+import errno
 import io
 import posixpath
 import sys
-import tarfile
-import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import IO, Any
 
 from tweetlab import storage
+from tweetlab.readers import archives
 from tweetlab.readers.document import HEAD_BYTES, Document
 
 MAX_DEPTH = 5
@@ -19,12 +19,14 @@ _ALWAYS_ALLOWED_BYTES = 64 << 20
 _MEMBER_STRIPE_BYTES = 16 << 20  # of members as the archive holds them
 
 COMPRESSIONS = {
-    b"\x1f\x8b": "isal.igzip",
+    b"\x1f\x8b": "tweetlab.readers.gunzip",
     b"\xfd7zXZ\x00": "lzma",
     b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
     b"\x04\x22\x4d\x18": "lz4.frame",
     **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
 }
+
+Trail = tuple[str, ...]  # a stored file's path, then the name of a member at each level of archive
 
 
 class LimitError(Exception):
@@ -36,10 +38,6 @@ def compression(head: bytes) -> str | None:
     return next((module for magic, module in COMPRESSIONS.items() if head.startswith(magic)), None)
 
 
-def is_archive(head: bytes) -> bool:
-    return head.startswith(b"PK\x03\x04") or head[257:262] == b"ustar"
-
-
 class Unpacker:
     """Walks the documents inside one stored file."""
 
@@ -49,65 +47,64 @@ class Unpacker:
         self.in_archive = False
         self._unpacked = self._stored = 0
 
-    def documents(self) -> Iterator[Document]:
+    def documents(self, only: Trail | None = None) -> Iterator[Document]:
+        """Every document, or `only` the one that a trail leads to."""
         head = self.raw.read(HEAD_BYTES)
         self.raw.seek(0)
-        yield from self._walk(self._document(self.path, self.raw, head), 0)
+        yield from self._walk(self._document((self.path,), self.raw, head), (self.path,), only, 0)
 
-    def _walk(self, document: Document, depth: int) -> Iterator[Document]:
+    def _walk(self, document: Document, trail: Trail, only: Trail | None, depth: int) -> Iterator[Document]:
         if depth > MAX_DEPTH:
             raise LimitError(f"archives are nested over the limit of {MAX_DEPTH} deep")
         if module := compression(document.head):
-            yield from self._walk(
-                self._open(document.name, import_module(module).open(document.stream)), depth + 1
-            )
-        elif is_archive(document.head) and not _is_workbook(document):
-            outermost, self.in_archive, offset = not self.in_archive, True, 0
-            for name, size, open_member in self._members(document):
-                offset += size
-                if not storage.is_hidden(name) and (
-                    not outermost or self.claims(offset // _MEMBER_STRIPE_BYTES)
-                ):
-                    try:
-                        member = self._open(name, open_member())
-                    except (RuntimeError, zipfile.BadZipFile) as error:  # a password, or a rare method
-                        self.faults.append(f"{name}: {error}")
-                        continue
-                    yield from self._walk(member, depth + 1)
+            unpacked = self._open(trail, import_module(module).open(document.stream))
+            yield from self._walk(unpacked, trail, only, depth + 1)
+        elif archives.is_archive(document.head):
+            try:
+                yield from self._walk_archive(document, trail, only, depth)
+            except archives.DAMAGE as error:
+                yield self._unreadable(trail, error)
         else:
             yield document
 
-    def _members(self, document: Document) -> Iterator[tuple[str, int, Callable[[], Any]]]:
-        if document.head.startswith(b"PK\x03\x04"):
-            with zipfile.ZipFile(document.seekable()) as archive:
-                for entry in archive.infolist():
-                    if not entry.is_dir():
-                        yield entry.filename, entry.compress_size, partial(archive.open, entry)
-        else:
-            with tarfile.open(
-                fileobj=document.stream, mode="r:" if document.stream.seekable() else "r|"
-            ) as tar:
-                for member in tar:
-                    if member.isfile():
-                        yield member.name, member.size, partial(tar.extractfile, member)
+    def _walk_archive(
+        self, document: Document, trail: Trail, only: Trail | None, depth: int
+    ) -> Iterator[Document]:
+        if archives.is_office_file(document):
+            yield document
+            return
+        outermost, self.in_archive, offset = not self.in_archive, True, 0
+        for name, size, open_member in archives.members(document):
+            offset, inner = offset + size, (*trail, name)
+            if storage.is_hidden(name) or (only and only[: len(inner)] != inner):
+                continue
+            if outermost and not self.claims(offset // _MEMBER_STRIPE_BYTES):
+                continue
+            try:
+                member = self._open(inner, open_member())
+            except archives.DAMAGE as error:
+                yield self._unreadable(inner, error)
+            else:
+                yield from self._walk(member, inner, only, depth + 1)
 
-    def _open(self, name: str, packed: Any) -> Document:
+    def _unreadable(self, trail: Trail, error: Exception) -> Document:
+        self.faults.append(_describe(error))
+        return self._document(trail, io.BytesIO(), b"")
+
+    def _open(self, trail: Trail, packed: Any) -> Document:
         guarded = _Guarded(packed, self)
         head = guarded.look_ahead(HEAD_BYTES)
-        return self._document(name, io.BufferedReader(guarded, 1 << 16), head)
+        return self._document(trail, io.BufferedReader(guarded, 1 << 16), head)
 
-    def _document(self, name: str, stream: IO[bytes], head: bytes) -> Document:
-        return Document(name, stream, head, partial(self._sibling, name))
+    def _document(self, trail: Trail, stream: IO[bytes], head: bytes) -> Document:
+        return Document(trail[-1], stream, head, partial(self._sibling, trail))
 
-    def _sibling(self, name: str, sibling: str) -> bytes | None:
-        if name == self.path:
-            path = beside(name, sibling)
-            return storage.read_bytes(path) if storage.find(path) else None
-        with storage.open_file(self.path) as raw:
-            documents = Unpacker(self.path, raw).documents()
-            return next(
-                (found.stream.read() for found in documents if found.name == beside(name, sibling)), None
-            )
+    def _sibling(self, trail: Trail, name: str) -> bytes | None:
+        trail = (*trail[:-1], beside(trail[-1], name))
+        if len(trail) == 1 and not storage.find(trail[0]):
+            return None
+        with storage.open_file(trail[0]) as raw:
+            return next((found.stream.read() for found in Unpacker(trail[0], raw).documents(trail)), None)
 
     def count(self, unpacked: int) -> None:
         self._unpacked += unpacked
@@ -120,13 +117,11 @@ def beside(path: str, name: str) -> str:
     return path.removesuffix(posixpath.basename(path.replace("\\", "/"))) + name
 
 
-def _is_workbook(document: Document) -> bool:
-    if not document.head.startswith(b"PK"):
-        return False
-    with zipfile.ZipFile(document.seekable()) as archive:
-        found = "xl/workbook.xml" in archive.namelist()
-    document.stream.seek(0)
-    return found
+def _describe(error: Exception) -> str:
+    """Word the damage to a file. A failing disk or network is raised, as another try may succeed."""
+    if isinstance(error, LimitError) or getattr(error, "errno", None) not in (None, errno.EINVAL):
+        raise error
+    return f"cut short, damaged or locked ({error}); what could be read is kept"
 
 
 class _Guarded(io.RawIOBase):
@@ -156,9 +151,7 @@ class _Guarded(io.RawIOBase):
         try:
             data = self.packed.read1(size)
         except Exception as error:  # each decompressor has its own errors
-            if isinstance(error, LimitError) or getattr(error, "errno", None):
-                raise  # the disk or the network failed, and another try may succeed
-            self.unpacker.faults.append(f"cut short or damaged ({error}); what came before is kept")
+            self.unpacker.faults.append(_describe(error))
             self.ended = True
             return b""
         self.unpacker.count(len(data))

@@ -1,17 +1,13 @@
 """Read one stored file, whatever it holds."""
 
-import tarfile
-import zipfile
 from collections.abc import Mapping
 from typing import IO, Any, Literal
 
 from tweetlab.readers import json_lines
-from tweetlab.readers.batch import Batch
+from tweetlab.readers.batch import NAMED_REJECTS, Batch
 from tweetlab.readers.containers import LimitError, Unpacker
 from tweetlab.readers.document import Document, FileFormat
 from tweetlab.readers.formats import FILE_FORMATS
-
-_ARCHIVE_ERRORS = (LimitError, zipfile.BadZipFile, tarfile.TarError)
 
 
 def read_file(
@@ -22,22 +18,27 @@ def read_file(
     span: tuple[int, int] | None = None,
 ) -> None:
     """Put a file's records in `batch`, and tally there whatever is wrong with its content."""
-    unpacker = Unpacker(path, raw, batch.claims)
+    unpacker, strays = Unpacker(path, raw, batch.claims), []
     try:
         for document in unpacker.documents():
             document.options, document.span = options or {}, span
-            batch.member = document.name if unpacker.in_archive else ""
+            batch.member = "" if document.name == path else document.name
             rejected = batch.tally.rejected
             try:
                 if found := _format_of(document):
                     found.read(document, batch)
+                elif batch.member and document.head:
+                    strays.append(batch.member)
             except ValueError as error:
                 _report([str(error)], batch, counted=False)
             _report(unpacker.faults, batch, counted=batch.tally.rejected > rejected)
             batch.checkpoint()
-    except _ARCHIVE_ERRORS as error:
+    except LimitError as error:
         unpacker.faults.append(str(error))
     _report(unpacker.faults, batch, counted=False)
+    if strays:
+        named = ", ".join(strays[:NAMED_REJECTS]) + (", …" if strays[NAMED_REJECTS:] else "")
+        batch.note(f"members that are not posts ({len(strays):,}): {named}")
 
 
 def _report(faults: list[str], batch: Batch, counted: bool) -> None:
@@ -54,7 +55,7 @@ def layout(path: str, raw: IO[bytes]) -> Literal["lines", "stream", "whole"]:
     unpacker = Unpacker(path, raw)
     try:
         document = next(unpacker.documents())
-    except (StopIteration, *_ARCHIVE_ERRORS):
+    except (StopIteration, LimitError):
         return "whole"
     if unpacker.in_archive:
         return "stream"

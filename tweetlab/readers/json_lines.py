@@ -1,20 +1,22 @@
 """JSON files: a record a line, arrays, and pretty-printed objects."""
 
 import codecs
+import contextlib
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import IO, cast
 
 from tweetlab.readers.batch import Batch
-from tweetlab.readers.document import STRIPE_BYTES, Document, FileFormat
+from tweetlab.readers.document import HEAD_BYTES, STRIPE_BYTES, Document, FileFormat
 from tweetlab.readers.json_records import RecordReader
-from tweetlab.readers.json_scan import MAX_RECORD_BYTES, TOO_LARGE, Scanner
+from tweetlab.readers.json_scan import Scanner
 
 _BLOCK_BYTES = 1 << 18
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\]\s*\Z)')
-_OBJECT_LINE = re.compile(rb'^\{ ?".*\}\r?\n', re.MULTILINE)
+_LONG_LINE_BYTES = 16 << 20  # a longer one is not held whole
+_OBJECT_LINE = re.compile(rb'^(?:\{ ?".*\}|"\{\\".*")[ \t\r]*\n', re.MULTILINE)
 
 
 def read_lines(lines: Iterable[bytes]) -> Batch:
@@ -30,7 +32,10 @@ def read_lines(lines: Iterable[bytes]) -> Batch:
 
 def is_json_lines(head: bytes) -> bool:
     """Does a file hold a record a line? Then it can be cut at any line break."""
-    return bool(_OBJECT_LINE.search(head)) and not head.lstrip().startswith((b"[", b"{\n", b"{\r"))
+    start = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    if len(head) == HEAD_BYTES and b"\n" not in start:  # a page of posts is a long line
+        return start.startswith(b'{"')
+    return not start.startswith((b"[", b"{\n", b"{\r")) and bool(_OBJECT_LINE.search(start))
 
 
 def read_objects(stream: IO[bytes], reader: RecordReader) -> None:
@@ -44,7 +49,10 @@ def read_objects(stream: IO[bytes], reader: RecordReader) -> None:
         offset += len(data)
         return data
 
-    Scanner(reader, 1, more).scan(b"", lambda: _claims(batch, offset))
+    try:
+        Scanner(reader, 1, more).scan(b"", lambda: _claims(batch, offset))
+    except ValueError as error:
+        raise ValueError(f"{error}, and the rest of the file was not read") from None
 
 
 def _claims(batch: Batch, offset: int) -> bool:
@@ -63,33 +71,57 @@ def _read(document: Document, batch: Batch) -> None:
     stream, encoding = document.stream, json.detect_encoding(document.head)
     if not encoding.startswith("utf-8"):  # PowerShell's ">" writes UTF-16
         stream = cast(IO[bytes], codecs.EncodedFile(stream, "utf-8", encoding, "replace"))
-    if not is_json_lines(document.head):
-        return read_objects(stream, RecordReader(batch))
-    reader, line = RecordReader(batch), 0
-    for offset, block in _blocks(stream, document.span):
-        if _claims(batch, offset) and not block.isspace():
+    if is_json_lines(document.head):
+        _read_span(stream, document.span, RecordReader(batch))
+    else:
+        read_objects(stream, RecordReader(batch))
+
+
+def _read_span(stream: IO[bytes], span: tuple[int, int] | None, reader: RecordReader) -> None:
+    """Read the lines that begin in a range of bytes, a block at a time."""
+    batch, line = reader.batch, 0
+    offset, end = span or (0, 1 << 62)
+    if offset:
+        stream.seek(offset - 1)
+        offset += _RestOfLine(stream, batch).finish() - 1
+    while offset < end and (block := stream.read(min(_BLOCK_BYTES, end - offset))):
+        if not block.endswith(b"\n"):
+            block += stream.readline(_LONG_LINE_BYTES)
+        is_ours, unfinished = _claims(batch, offset), b""
+        offset += len(block)
+        if len(block) > _LONG_LINE_BYTES and not block.endswith(b"\n"):
+            start = block.rfind(b"\n") + 1
+            block, unfinished = block[:start], block[start:]
+        if is_ours and not block.isspace():
             line = _read_lines(reader, io.BytesIO(block), line)
             batch.checkpoint()
         else:
             line += block.count(b"\n")
+        if unfinished:
+            line, rest = line + 1, _RestOfLine(stream, batch)
+            if is_ours:
+                _scan_line(Scanner(reader, line, rest.read), unfinished)
+            offset += rest.finish()
     batch.tally.lines = line
-    return None
 
 
-def _blocks(stream: IO[bytes], span: tuple[int, int] | None) -> Iterator[tuple[int, bytes]]:
-    """Runs of whole lines, each with its offset."""
-    offset, end = span or (0, 1 << 62)
-    if offset:
-        stream.seek(offset - 1)
-        offset += len(stream.readline(MAX_RECORD_BYTES)) - 1
-    while offset < end and (block := stream.read(min(_BLOCK_BYTES, end - offset))):
-        if not block.endswith(b"\n"):
-            rest = stream.readline(MAX_RECORD_BYTES)
-            if len(rest) == MAX_RECORD_BYTES:
-                raise ValueError(TOO_LARGE)
-            block += rest
-        yield offset, block
-        offset += len(block)
+class _RestOfLine:
+    def __init__(self, stream: IO[bytes], batch: Batch) -> None:
+        self.stream, self.batch = stream, batch
+        self.length, self.ended = 0, False
+
+    def read(self, size: int) -> bytes:
+        self.batch.checkpoint()
+        data = b"" if self.ended else self.stream.readline(size)
+        self.length += len(data)
+        self.ended = not data or data.endswith(b"\n")
+        return data
+
+    def finish(self) -> int:
+        """Pass over what is left, and give the length in all."""
+        while not self.ended:
+            self.read(_BLOCK_BYTES)
+        return self.length
 
 
 def _read_lines(reader: RecordReader, lines: Iterable[bytes], number: int) -> int:
@@ -97,11 +129,23 @@ def _read_lines(reader: RecordReader, lines: Iterable[bytes], number: int) -> in
     for line in lines:
         batch.line = number = number + 1
         if not read_expected(line) and line.strip():
-            try:
-                Scanner(reader, number).scan(line.rstrip())
-            except ValueError as error:
-                batch.reject(number, str(error))
+            _scan_line(Scanner(reader, number), _unquoted(line.rstrip()))
     return number
+
+
+def _unquoted(line: bytes) -> bytes:
+    """Many a script passed the stream's JSON to `json.dump`, which made a string of it."""
+    if line.startswith(b'"{'):
+        with contextlib.suppress(ValueError):
+            return json.loads(line).encode(errors="surrogatepass").rstrip()
+    return line
+
+
+def _scan_line(scanner: Scanner, start: bytes) -> None:
+    try:
+        scanner.scan(start)
+    except ValueError as error:
+        scanner.reader.batch.reject(scanner.line, str(error))
 
 
 FORMAT = FileFormat(_matches, _read)

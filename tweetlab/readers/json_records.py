@@ -1,5 +1,6 @@
 """Give each JSON record to the reader of its format, and mend what can be mended."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +30,7 @@ FORMATS: list[JsonFormat] = [  # the first match wins
     *x_archive_tweets.FORMATS,
     *twitter_v1.FORMATS,
 ]
+_RAW_SURROGATE = re.compile(rb"\xed[\xa0-\xbf]")
 TOO_DEEP = "a record is nested too deeply; the limit is some hundreds of levels"
 
 
@@ -45,13 +47,13 @@ class RecordReader:
             return False
         try:
             record = self._decode(raw)
+            stamp = record.stamp
+            if stamp and stamp.version > COLLECTED_VERSION:
+                return False
+            self.batch.received_at = stamp.received_at if stamp else None
+            return self.format.read(record, self.batch)
         except (ValueError, RecursionError):
             return False
-        stamp = record.stamp
-        if stamp and stamp.version > COLLECTED_VERSION:
-            return False
-        self.batch.received_at = stamp.received_at if stamp else None
-        return self.format.read(record, self.batch)
 
     def read(self, raw: bytes | memoryview, line: int) -> None:
         """Account for one well-formed JSON object, whatever it is."""
@@ -59,9 +61,7 @@ class RecordReader:
         if self.read_expected(raw):
             return
         try:
-            self._read_any(raw)
-        except UnicodeDecodeError:
-            self.batch.reject(line, "not UTF-8, as JSON must be")
+            self._read_any(_without_raw_surrogates(raw))
         except RecursionError:
             self.batch.reject(line, TOO_DEEP)
         except ValueError as error:
@@ -89,3 +89,11 @@ class RecordReader:
 
     def recognise(self, fields: dict[str, Any]) -> JsonFormat | None:
         return next((candidate for candidate in self.formats if candidate.matches(fields)), None)
+
+
+def _without_raw_surrogates(raw: bytes | memoryview) -> bytes | memoryview:
+    """Java and R may write each half of a surrogate pair as if it were a character."""
+    if not _RAW_SURROGATE.search(raw):
+        return raw
+    halves = str(raw, "utf-8", "surrogatepass").encode("utf-16", "surrogatepass")
+    return halves.decode("utf-16", "replace").encode()

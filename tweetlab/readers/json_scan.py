@@ -14,6 +14,8 @@ _RAW = msgspec.json.Decoder(msgspec.Raw)
 _BETWEEN_RECORDS = re.compile(rb"(?:[\s\[\],;\x1e]|\xef\xbb\xbf)*+")
 _OBJECT_START = re.compile(rb'\{\s*"')
 _TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
+_PLACE = re.compile(r"\(byte (\d+)\)")
+_LONGEST_WORD = len(r"\ud83d\ude00")
 _READ_BYTES = 1 << 20
 _KEY_BYTES = 64  # enough to see the key before an object
 _HOLDERS = "|".join(key for known in FORMATS for key in known.found_inside)
@@ -72,15 +74,14 @@ class Scanner:
                 # msgspec has no call that stops after one value, but its error says where the next begins.
                 if trailing := _TRAILING.search(str(error)):
                     return self.at + int(trailing[1]) - 1
-                if "truncated" in str(error):
-                    if not self._extend():
-                        return None
-                elif not self._null_nans(str(error)):
+                place = _PLACE.search(str(error))
+                fault = self.at + int(place[1]) if place else len(self.data)
+                may_go_on = len(self.data) - fault < _LONGEST_WORD
+                if not ((may_go_on and self._extend()) or self._null_nans(fault)):
                     return None
 
-    def _null_nans(self, complaint: str) -> bool:
+    def _null_nans(self, fault: int) -> bool:
         """Python's json module writes NaN for a missing value, though JSON has no such word."""
-        fault = self.at + int(re.findall(r"\d+", complaint)[-1])
         if not self.data.startswith((b"NaN", b"Infinity", b"-Infinity"), fault):
             return False
         rest = _STRING_OR_NAN.sub(lambda found: b"null" if found[1] else found[0], self.data[self.at :])

@@ -148,7 +148,7 @@ def repost_by_prefix(post: Post, tweet: Tweet) -> None:
 
 
 def id_of_handle(tweet: Tweet, handle: str) -> str | None:
-    """The id of the tweet's author, or of an account that it mentions. An archive has -1 for one that is gone."""
+    """The id of the tweet's author or of an account that it mentions. One that is gone has the id -1."""
     mentions = (tweet.entities or _NO_ENTITIES).user_mentions or ()
     accounts: list[User | Mention] = [tweet.user or _NO_USER, *mentions]
     named = (str(account.id_str) for account in accounts if account.screen_name == handle)

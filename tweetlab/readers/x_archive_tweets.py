@@ -77,7 +77,7 @@ class Archive:
         if tweet.deleted_at:
             batch.skip()
             return True
-        tweet.user, tweet.quoted_status = self.owner, _quoted(tweet)
+        tweet.user, tweet.quoted_status = self.owner, tweet.quoted_status or _quoted(tweet)
         edits = tweet.edit_info
         while edits and not edits.editTweetIds:
             edits = edits.initial or edits.edit or edits.editControlInitial
@@ -88,7 +88,7 @@ class Archive:
         if tweet.full_text.startswith("RT @"):  # `retweeted` is false even on a retweet
             v1.repost_by_prefix(post, tweet)
         elif not self.has_notes:
-            post.truncated = _is_clipped(tweet.full_text)
+            post.truncated |= _is_clipped(tweet.full_text)
         v1.add_post(post, tweet, batch)
         return True
 
