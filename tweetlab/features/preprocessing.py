@@ -1,0 +1,143 @@
+"""From counts to a training and a test set. Whatever is fitted sees only the training side."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tweetlab import parallel
+from tweetlab.corpus.arguments import as_switch
+from tweetlab.errors import TweetlabError, check_choice
+from tweetlab.features.batches import Batch, BatchFiles, batch_sizes, column_totals, plan, read_table, stack
+from tweetlab.features.folder import Place, place_of
+from tweetlab.features.labels import top_moods
+from tweetlab.features.manifest import new_features
+from tweetlab.features.options import whole_number
+from tweetlab.features.saved import Features, Split, load_features, opened
+from tweetlab.features.splitting import held_out
+from tweetlab.features.vocabulary import Trimmed, Vocabulary, by_frequency
+from tweetlab.features.weights import inverse_frequencies, transformation_name, weigh
+
+
+@dataclass(frozen=True)
+class _Share:
+    """The posts of one batch that are on one side."""
+
+    files: BatchFiles
+    number: int
+    bits: np.ndarray
+    posts: int  # in the whole batch
+
+    def rows(self) -> np.ndarray:
+        return np.flatnonzero(np.unpackbits(self.bits, count=self.posts))
+
+
+@dataclass(frozen=True)
+class _Job:
+    files: BatchFiles
+    batch_size: int
+    transformation: str
+    groups: dict[Any, Any] | None
+
+
+def preprocess(
+    features: Features | Place,
+    out: Place,
+    n_words: int | None = None,
+    test_fraction: float = 0.2,
+    sort: bool = True,
+    transformation: str | None = "none",
+    *,
+    split_by: str = "user",
+    seed: int = 0,
+    group_moods: bool = False,
+    batch_size: int | None = None,
+) -> Split:
+    """Write features to `out` as a training and a test set, and return them as `(train, test)`.
+
+    `n_words` columns are kept: the commonest in the training posts if `sort`, or else the first.
+    `test_fraction` of the posts are held out, whole users at a time unless `split_by="post"`.
+    `transformation` is "none", "sqrt", "log", "binary" or "tfidf". `group_moods` keeps 15 top-level moods.
+
+    >>> import tempfile, tweetlab as tl
+    >>> features = tl.featurize(tl.load(tl.JOURNALS), tempfile.mkdtemp())
+    >>> train, test = tl.preprocess(features, tempfile.mkdtemp(), n_words=200, transformation="tfidf")
+    >>> train.matrix().shape[1], set(train.users) & set(test.users)
+    (200, set())
+    """
+    source, path, name = _counts(features), place_of(out), transformation_name(transformation)
+    check_choice("split_by", split_by, ["user", "post"])
+    sort, group_moods = bool(as_switch("sort", sort)), bool(as_switch("group_moods", group_moods))
+    if isinstance(test_fraction, bool) or not isinstance(test_fraction, Real) or not 0 <= test_fraction < 1:
+        raise TweetlabError(
+            f"test_fraction={test_fraction!r} is not a fraction from 0 to under 1, such as 0.2."
+        )
+    if path == source.path:
+        raise TweetlabError(f"{out} holds the features themselves. Give another folder.")
+    width = None if n_words is None else whole_number("n_words", n_words)
+    size = max(source.batch_sizes) if batch_size is None else whole_number("batch_size", batch_size)
+    groups = top_moods(source.manifest.label) if group_moods else None
+    settings = {"n_words": width, "test_fraction": float(test_fraction), "sort": sort}
+    settings |= {"split_by": split_by, "seed": (seed := whole_number("seed", seed, least=0))}
+    with new_features(path) as draft:
+        test_bits = held_out(source, float(test_fraction), split_by, seed)
+        test = [_Share(source.files, n, bits, source.batch_sizes[n]) for n, bits in enumerate(test_bits)]
+        sides = {"train": [replace(share, bits=~share.bits) for share in test], "test": test}
+        lengths = {side: [len(share.rows()) for share in shares] for side, shares in sides.items()}
+
+        counts, documents = parallel.reduce(_count_share, np.add, sides["train"])
+        terms = source.vocabulary.frame.with_columns(count=counts).with_row_index("source_column")
+        terms = by_frequency(terms) if sort else terms
+        kept, lost = terms[:width], terms["count"].to_numpy()[len(terms[:width]) :]
+        vocabulary = Vocabulary(kept.select("term", "count"), source.vocabulary.tokenizer, Trimmed.of(lost))
+        draft.write("vocabulary", kept)
+        draft.write("users", source.table("users"))
+        if name == "tfidf":
+            idf = inverse_frequencies(documents[kept["source_column"].to_numpy()], sum(lengths["train"]))
+            draft.write("idf", pl.DataFrame({"idf": idf}))
+
+        for side, shares in sides.items():
+            work = partial(_write_batches, _Job(BatchFiles(draft.folder, side), size, name, groups))
+            tasks = [
+                (first, [(shares[number], rows) for number, rows in taken.items()])
+                for first, taken in plan(range(len(shares)), lengths[side], size)
+            ]
+            draft.write_counts(side, sum(parallel.run(work, tasks), np.zeros(len(kept), np.int64)))
+        draft.finish(
+            vocabulary,
+            label=source.manifest.label,
+            dropped=source.manifest.dropped,
+            batches={side: batch_sizes(sum(lengths[side]), size) for side in sides},
+            transformation=name,
+            preprocessing=settings | {"group_moods": group_moods},
+        )
+    return load_features(path)
+
+
+def _counts(features: Features | Place) -> Features:
+    source = opened(features)
+    if isinstance(source, Split) or source.manifest.transformation != "none":
+        raise TweetlabError("These features are already preprocessed. Start from those that featurize wrote.")
+    return source
+
+
+def _count_share(share: _Share) -> np.ndarray:
+    """Each column's total, and the number of posts that hold it."""
+    matrix = share.files.read(share.number).matrix[share.rows()]
+    return np.array([column_totals(matrix), np.bincount(matrix.indices, minlength=matrix.shape[1])])
+
+
+def _write_batches(job: _Job, task: tuple[int, list[tuple[_Share, slice]]]) -> np.ndarray:
+    first, shares = task
+    columns = read_table(f"{job.files.folder}/vocabulary.parquet", ["source_column"]).to_series().to_numpy()
+    idf = read_table(f"{job.files.folder}/idf.parquet")["idf"] if job.transformation == "tfidf" else None
+    rows = stack([share.files.read(share.number).take(share.rows()[taken]) for share, taken in shares])
+    counts = rows.matrix[:, columns]
+    counts.sort_indices()
+    posts = rows.posts.with_columns(pl.col("label").replace_strict(job.groups)) if job.groups else rows.posts
+    weights = weigh(counts, job.transformation, None if idf is None else idf.to_numpy())
+    job.files.write_all(first, job.batch_size, Batch(weights, posts))
+    return column_totals(counts)
