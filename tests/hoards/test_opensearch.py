@@ -87,7 +87,7 @@ def test_a_clean_run_counts_what_was_put_in(clean):
     assert counts["VPR", "verzonnen proefregister"] == 2400
     meeting = {source for topic in clean.get("isReferencedBy:5").topics for source in topic.sources}
     assert meeting == {str(n) for n in NUMBERS if n % 37 == 5 and n % 5 != 4}
-    assert "Wgs" in [topic.short for topic in clean.get("orid:51225").topics]
+    assert "Wgs" in [topic.short for topic in clean.get("orid:51222").topics]
 
 
 @pytest.mark.parametrize("processes", [1, 4])

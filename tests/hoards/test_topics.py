@@ -10,6 +10,7 @@ from tweetlab.hoards import Hoard, Topic
 from tweetlab.hoards.documents import mentions_in
 from tweetlab.hoards.ids import as_lines, parse_ids
 from tweetlab.hoards.topics import merge
+from tweetlab.report.glossary import render_hoard
 
 SAME = [
     ("Wmo", "Wet maatschappelijke ondersteuning", "WMO", "Wet Maatschappelijke Ondersteuning"),
@@ -25,11 +26,13 @@ SAME = [
     ("CDC", "Centres for Disease Control", "CDC", "Center for Disease Control"),
     ("AD", "Alzheimer's disease", "AD", "Alzheimer disease"),
     ("R&D", "research & development", "R&D", "research and development"),
+    ("PDCA", "Plan-Do-Check-Act-cyclus", "PDCA", "Plan-Do-Check-Act"),
     ("Hb", "haemoglobin", "Hb", "hemoglobin"),
     ("UE", "Union européenne", "UE", "Union Europeenne"),
 ]
 DIFFERENT = [
     ("HR", "heart rate", "hazard ratio"),
+    ("HR", "heart rate", "heart rate reserve"),
     ("PR", "peer review", "press review"),
     ("AS", "absorption spectrum", "adsorption spectrum"),
     ("CF", "Citizens for Fracking", "Citizens against Fracking"),
@@ -107,11 +110,11 @@ def test_finds_terms(text, expected):
 def test_text_stays_text_in_every_form():
     odd = Hoard("<b>", [Topic("AB", '=a "<i>" | [b](c)')])
     assert odd.mark("<p>AB") == '&lt;p&gt;<abbr title="=a &quot;&lt;i&gt;&quot; | [b](c)">AB</abbr>'
-    assert odd.render().splitlines()[-1] == r'| AB | =a "\<i\>" \| \[b\](c) | 0 |  |'
-    assert next(csv.DictReader(io.StringIO(odd.render("csv"))))["long"] == "'" + odd.topics[0].long
-    assert json.loads(odd.render("json"))["topics"][0]["long"] == odd.topics[0].long
+    assert render_hoard(odd).splitlines()[-1] == r'| AB | \=a "&lt;i&gt;" \| \[b\](c) | 0 |  |'
+    assert next(csv.DictReader(io.StringIO(render_hoard(odd, "csv"))))["long"] == "'" + odd.topics[0].long
+    assert json.loads(render_hoard(odd, "json"))["topics"][0]["long"] == odd.topics[0].long
 
 
 def test_an_empty_hoard_has_the_same_columns():
     assert Hoard("none", []).table().dtypes.equals(HOARD.table().dtypes)
-    assert Hoard("none", []).render("csv").count("\n") == 1
+    assert render_hoard(Hoard("none", []), "csv").count("\n") == 1

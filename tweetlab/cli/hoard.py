@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from tweetlab.errors import TweetlabError
 from tweetlab.hoards.documents import Mined
-from tweetlab.hoards.hoard import FORMATS
 from tweetlab.hoards.ids import as_lines, as_word, parse_ids
 from tweetlab.hoards.incremental import DEFAULT_PATH, Hoards
 from tweetlab.hoards.settings import setting
 from tweetlab.hoards.sources.source import Source, terms_of
+from tweetlab.report.glossary import FORMATS, render_hoard
 
 _FILTER = "the indexes to use, such as 'osi_*' or 'ori_*,-ori_zeist'"
 _IDS = "document ids, as N or orid:N"
@@ -107,7 +107,7 @@ def show(hoards: Hoards, arguments: Namespace) -> int:
     if arguments.list:
         _say("".join(f"{name}\n" for name in hoards.names()))
     else:
-        _say(hoards.get(arguments.name).render(arguments.format))
+        _say(render_hoard(hoards.get(arguments.name), arguments.format))
     return 0
 
 

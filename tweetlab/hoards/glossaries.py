@@ -31,11 +31,11 @@ def glossary(source: Any, index: str = "*") -> "pd.DataFrame":
 
 
 def mine_hoard(source: Any, index: str = "*") -> Hoard:
-    """The same as `glossary`, as a hoard that can be rendered or can mark a text.
+    """The same as `glossary`, as a hoard that can mark a text.
 
     >>> import tweetlab as tl
-    >>> mine_hoard(tl.load(tl.SAMPLE)).render().splitlines()[0]
-    '# Abbreviations'
+    >>> mine_hoard(tl.load(tl.SAMPLE)).name
+    'Abbreviations'
     """
     sightings = list(_sightings(open_source(source), index))
     return Hoard("Abbreviations", topics_of(sightings, merge(Counter(seen[2][:2] for seen in sightings))))

@@ -1,22 +1,17 @@
-"""A named set of topics, and the forms in which it is shown."""
+"""A named set of topics."""
 
 import html
-import io
-import json
-import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tweetlab.errors import check_choice
 from tweetlab.hoards.marking import Mark, Marker
 from tweetlab.hoards.topics import Topic
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMATS = ("markdown", "csv", "json")
 _COLUMNS = {
     "short": "str",
     "long": "str",
@@ -49,24 +44,6 @@ class Hoard:
         ]
         return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
-    def render(self, format: str = "markdown") -> str:
-        """The hoard as "markdown", in alphabetical order, or as "csv" or "json"."""
-        check_choice("format", format, FORMATS)
-        if format == "json":
-            return json.dumps(asdict(self), ensure_ascii=False, indent=2) + "\n"
-        if format == "csv":
-            from tweetlab.corpus.spreadsheets import stream_csv
-            from tweetlab.readers.dataframes import to_polars
-
-            stream_csv([to_polars(self.table())], file := io.BytesIO())
-            return file.getvalue().decode()
-        lines = [f"# {_as_text(self.name)}", "", "| Abbreviation | Meaning | Documents | Also spelled |"]
-        lines.append("| --- | --- | ---: | --- |")
-        for topic in sorted(self.topics, key=lambda topic: topic.short.lower()):
-            cells = topic.short, topic.long, str(len(topic.sources)), _variants(topic)
-            lines.append(f"| {' | '.join(map(_as_text, cells))} |")
-        return "\n".join(lines) + "\n"
-
     def find(self, text: str) -> list[Mark]:
         """Where the hoard's terms stand in `text`: start, end, topic, is_short.
 
@@ -92,7 +69,3 @@ class Hoard:
 def _variants(topic: Topic) -> str:
     spellings = dict.fromkeys(spelling for pair in topic.variants for spelling in pair)
     return "; ".join(spelling for spelling in spellings if spelling not in (topic.short, topic.long))
-
-
-def _as_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(text.split()))

@@ -59,8 +59,9 @@ def merge(documents: Mapping[Pair, int]) -> dict[Pair, tuple[Pair, ...]]:
     topics = DisjointSet(documents)
     first_with: dict[tuple[str, str], Pair] = {}
     for pair in documents:
-        for key in _keys(pair[1]):
-            topics.merge(pair, first_with.setdefault((letters_of(pair[0]), key), pair))
+        letters = letters_of(pair[0])
+        for key in _keys(letters, pair[1]):
+            topics.merge(pair, first_with.setdefault((letters, key), pair))
     ranked = (
         tuple(sorted(pairs, key=lambda pair: (-documents[pair], len(pair[0]), pair[1].isupper(), pair)))
         for pairs in topics.subsets()
@@ -68,10 +69,14 @@ def merge(documents: Mapping[Pair, int]) -> dict[Pair, tuple[Pair, ...]]:
     return {pair: spellings for spellings in ranked for pair in spellings}
 
 
-def _keys(long: str) -> set[str]:
+def _keys(letters: str, long: str) -> set[str]:
     """Long forms that share a key are one. Spaces go before endings do, and after, to suit compounds."""
     words = fold(anyascii(_ELISION.sub(" ", _YEARS.sub("", long)))).split() or [long]
-    content = " ".join(word for word in words if word not in _FILLERS) or long
+    kept = [word for word in words if word not in _FILLERS]
+    for some in words, kept:
+        if len(letters) > 2 and "".join(word[0] for word in some[:-1]) == letters and len(some[-1]) > 3:
+            some.pop()  # the short form leaves it out, as in "Plan-Do-Check-Act cycle (PDCA)"
+    content = " ".join(kept) or long
     keys = set()
     for key in "".join(words), content.replace(" ", ""), content:
         for pattern, plain in _SPELLINGS:

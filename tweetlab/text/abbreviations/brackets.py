@@ -13,11 +13,12 @@ _BRACKETS = {
     "[": re.compile(rf"\[{_HAS_WORDS}(?=([^\[\]]{{1,200}}+)\])"),
     "（": re.compile(r"（([^（）]{1,200}+)）"),
 }
-_SEPARATOR = re.compile(r"[;,]\s+")
+_SEPARATOR = re.compile(r"[;,]\s+|\s:\s")
 _LEAD_IN = re.compile(
     rf"(?:(?:{HEREAFTER}|(?:also\s)?(?:known\sas|called|termed|named|designated)|aka|or|ofwel|oder|eller|ou"
     r"|(?:short\s|stands\s)?for|the|an?|de|het)[:,]?\s+)+"
 )
+_TAILED = re.compile(r"([A-Z][A-Za-z\d\-]{2,9}?)(/(?=[A-Z])|[ \-](?=(?:19|20)\d\d$))(.+)").match
 _LAST_WORD = re.compile(r"[^\W_][\w.&/+'’\-]*$")
 
 
@@ -35,7 +36,7 @@ def in_brackets(text: str) -> list[Definition]:
 def _in_bracket(text: str, opening: int, inside: str) -> Definition | None:
     if inside[1:].islower() and _is_part_of_word(text, opening, inside):
         return None
-    if inside.isalnum():
+    if " " not in inside and inside[0].isalnum() and inside[-1] not in QUOTES and inside.isprintable():
         first, parts, start = inside, [inside], opening + 1
     else:
         parts = _SEPARATOR.split(inside, 2)
@@ -43,13 +44,17 @@ def _in_bracket(text: str, opening: int, inside: str) -> Definition | None:
         start = opening + 1 + inside.find(first)
     if is_short_form(first) and (found := defined_before(text, opening, first, start)):
         return found
-    if len(first) > 4 and (before := _short_form_before(text, opening)):
+    if (
+        len(first) > 4
+        and not (first.isupper() and " " not in inside)
+        and (before := _short_form_before(text, opening))
+    ):
         whole = inside[start - opening - 1 :].rstrip()
-        found = defined_after(*before, first, start)
+        found = defined_after(*before, first, start) or _without_prefix(*before, first, start)
         if found or (len(parts) > 1 and (found := defined_after(*before, whole, start))):
             return found
     if len(parts) == 1:
-        return None
+        return _with_a_tail(text, opening, first, start) if "/" in first or first[-4:].isdigit() else None
     second = _bare(parts[1])
     second_start = text.find(second, start + len(first))
     if has_inner_capital(second) and is_short_form(second):
@@ -60,6 +65,28 @@ def _in_bracket(text: str, opening: int, inside: str) -> Definition | None:
     if has_inner_capital(first) and is_short_form(first):
         return defined_after(first, start, second, second_start, limit=2)
     return None
+
+
+def _with_a_tail(text: str, opening: int, inside: str, start: int) -> Definition | None:
+    """A short form before a synonym, as in "(CAD/DFF40)", or before a year, as in "(Wmo 2015)"."""
+    tailed = _TAILED(inside)
+    if not tailed:
+        return None
+    short, mark, tail = tailed.groups()
+    if mark == "/":
+        return defined_before(text, opening, short, start, limit=1)
+    if mark == " " and not text[max(0, opening - 8) : opening].rstrip().endswith(tail):
+        return None  # It is a citation, unless the year is part of the name.
+    found = defined_before(text, opening, short, start)
+    return found and found._replace(short=inside)
+
+
+def _without_prefix(short: str, short_start: int, long: str, long_start: int) -> Definition | None:
+    """The definition of a compound's last part, as in "anti-TNF (tumour necrosis factor)"."""
+    prefix, _, last = short.rpartition("-")
+    if not prefix or len(last) < 3 or not last.isupper():
+        return None
+    return defined_after(last, short_start + len(prefix) + 1, long, long_start, limit=1)
 
 
 def _is_part_of_word(text: str, opening: int, inside: str) -> bool:

@@ -4,13 +4,14 @@ import re
 
 from tweetlab.text.abbreviations.names import NAME_COST, name_ending
 from tweetlab.text.abbreviations.short_forms import has_inner_capital, is_wordlike
-from tweetlab.text.abbreviations.spelling import spell
+from tweetlab.text.abbreviations.spelling import spell, spells_loosely
 from tweetlab.text.abbreviations.words import CLAUSE_WORDS, FUNCTION_WORDS, fold
 
 Match = tuple[int, float]  # Where the long form starts in a phrase, and the cost of believing it.
 
 DOUBTFUL = 3.0  # From this cost, a proper name is the better guess.
 UNUSED_OPENING_WORD = 1.0
+LOOSE = 4.0
 
 # What no long form crosses: the end of a sentence, clause, paragraph or list item, a link or a mention.
 _BREAK = re.compile(
@@ -49,16 +50,18 @@ def cost_as_long_form(phrase: str, short: str) -> float | None:
     opening_words = fold(phrase[:40]).split()[:2]
     if fold(short[0]) not in [word[0] for word in opening_words] or not _explains(phrase, short):
         return None
-    match = _spelled_ending(phrase, short)
-    if not match:
+    start, cost = _spelled_ending(phrase, short) or (len(phrase), LOOSE)
+    # A clipped word explains only itself: "PORT [Portland police report]" is no definition.
+    if cost > DOUBTFUL and short.isalpha() and opening_words[0].startswith(short.lower()):
         return None
-    start, cost = match
     if not start:
         return cost
-    unused = fold(phrase[:start]).split()
-    if cost > 1 or len(unused) > 1 or len(short) < 3 or is_wordlike(short) or _last_break(phrase, 0):
+    if len(short) < 3 or is_wordlike(short) or _last_break(phrase, 0):
         return None
-    return cost + UNUSED_OPENING_WORD if CLAUSE_WORDS.isdisjoint(unused) else None
+    unused = fold(phrase[:start]).split()
+    if cost <= 1 and len(unused) <= 1 and CLAUSE_WORDS.isdisjoint(unused):
+        return cost + UNUSED_OPENING_WORD
+    return LOOSE if spells_loosely(short, fold(phrase).split()) else None
 
 
 def _spelled_ending(phrase: str, short: str) -> Match | None:
@@ -100,7 +103,7 @@ def _last_break(phrase: str, start: int) -> int:
 
 def _explains(long: str, short: str) -> bool:
     """Whether `long` says more than `short`, and is not just another symbol."""
-    if len(long) <= len(short) + 1:
+    if len(long) <= len(short) + 1 or ("#" in long and fold(long).replace(" ", "") == short.lower()):
         return False
     if long.rpartition(" ")[2] in FUNCTION_WORDS and len(long.split()) > len(short):
         return False

@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from math import inf
 
 from tweetlab.text.abbreviations.definition import Definition, defined_after, defined_before
 from tweetlab.text.abbreviations.short_forms import has_inner_capital, is_short_form
-from tweetlab.text.abbreviations.words import QUOTES, fold
+from tweetlab.text.abbreviations.words import HEREAFTER, QUOTES, fold
 
 _SHORT = r"[^\W_][\w.&/+'’\-]{1,15}+"
 # Each pattern starts with a literal, to which the regex engine skips many times as fast as to a class.
-_SIGNS = {
-    ":": re.compile(r":(?<![a-z]{5}:)(?<![A-Z]{8}:)(?=[ \t*\"“]*[^\W\d])"),
-    "=": re.compile(r"=(?=[ \t*\"“]*[^\W\d])"),
-    "stands for": re.compile("stands for"),
+_ARTICLE = r"(?:\s(?:the|de|het|der|die|das)(?=\s))?"
+_SIGNS = {  # A text that lacks the key needs no search.
+    ":": re.compile(r":(?<![a-z]{5}:)(?<![A-Z]{8}:)(?=[ \t*\"“]{0,40}+[^\W\d])"),
+    "=": re.compile(r"=(?=[ \t*\"“]{0,40}+[^\W\d])"),
+    "stands ": re.compile(f"stands for{_ARTICLE}"),
+    "staat ": re.compile(f"staat voor{_ARTICLE}"),
+    "ü": re.compile(f"steht für{_ARTICLE}"),
+    "å": re.compile(f"står for{_ARTICLE}"),
 }
-_HEREAFTER = re.compile(
-    r"h(?:ierna|ereafter|ereinafter|erefter)(?: te noemen| genoemd| referred to as| called| benævnt)?:?\s"
-    rf"(?:(?:the|de|het)\s)?[\"'“‘„]?({_SHORT})"
+_AFTER_COMMA = re.compile(
+    rf""",\s(?=[abchHiknov])(?:(?:{HEREAFTER}):?|(?P<alias>or|(?:also\s|better\s)?known\sas|of(?:te)?wel))
+      {_ARTICLE}\s["'“‘„]?(?P<short>{_SHORT})""",
+    re.VERBOSE,
 )
 _GLOSSARY_LINE = re.compile(
     rf"""\n[ \t]*+(?:[-*•][ ])?
@@ -34,7 +40,9 @@ _CLAUSE = re.compile(r",\s| [-–—] | https?:| [#@]| \w+[A-Z]\w* ?$")
 def in_phrases(text: str) -> Iterator[Definition]:
     """Every definition that `text` makes without brackets."""
     for needed, pattern in _SIGNS.items():
-        for sign in pattern.finditer(text) if needed in text else ():
+        if needed not in text:
+            continue
+        for sign in pattern.finditer(text):
             word = _SHORT_BEFORE.search(text, max(0, sign.start() - 20), sign.start())
             if word and (found := _entry(text, word[1], word.start(), sign.end())):
                 yield found
@@ -43,17 +51,26 @@ def in_phrases(text: str) -> Iterator[Definition]:
             marked = len(line[1]) > 2 or line.end() - line.end(1) > 1
             if marked and (found := _entry(text, line[1], line.start(1) - 1, line.end() - 1)):
                 yield found
-    for phrase in _HEREAFTER.finditer(text):
-        short = phrase[1].rstrip(".'’")
-        end = phrase.start() - 2 * text.endswith(",", 0, phrase.start() - 1)
-        if is_short_form(short) and (found := defined_before(text, end, short, phrase.start(1))):
+    for phrase in _AFTER_COMMA.finditer(text):
+        if found := _after_comma(text, phrase):
             yield found
-    for heading in _LIST_HEADING.finditer(text):
+    for heading in _LIST_HEADING.finditer(text) if "bbreviation" in text else ():
         position = heading.end()
         while entry := _LIST_ENTRY.match(text, position):
             position = entry.end()
             if found := defined_after(entry[1], entry.start(1), entry[2], entry.start(2)):
                 yield found
+
+
+def _after_comma(text: str, phrase: re.Match[str]) -> Definition | None:
+    """The definition in "long form, hereafter SF" or "long form, or SF"."""
+    short = phrase["short"].rstrip(".'’")
+    if not (has_inner_capital(short) or (short.istitle() and not phrase["alias"])) or not is_short_form(
+        short
+    ):
+        return None
+    limit = 0.4 * (len(short) - 2) if phrase["alias"] else inf  # "Or" also ends a list.
+    return defined_before(text, phrase.start(), short, phrase.start("short"), limit)
 
 
 def _entry(text: str, short: str, short_start: int, position: int) -> Definition | None:

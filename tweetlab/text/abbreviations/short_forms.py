@@ -5,6 +5,7 @@ import re
 from tweetlab.text.abbreviations.words import UNITS, fold
 
 _SHAPE = re.compile(r"[^\W_][\w.&/+'’\-‐‑–,()]{0,23}(?: [\w.&/+\-]{1,10}){0,2}")
+_SYMBOL = re.compile(r"[a-z]{0,2}+[A-Z][a-z]{0,4}+-?[A-Z\d][A-Za-z\d\-]*+").fullmatch  # The commonest shapes.
 _LOOKALIKE = re.compile(
     r"""[\d.,/+\-– ]+(?:[a-z]{0,2}|\s.*)$             # A number, an ordinal or a quantity.
       | .*\s(?:1[89]|20)\d\d[a-z]?$                   # A citation.
@@ -27,11 +28,16 @@ def is_short_form(text: str) -> bool:
         return False
     if text.isalpha() and text.isupper():
         return len(text) <= 12 and text not in ("II", "III")
-    if text in UNITS or not _SHAPE.fullmatch(text) or _LOOKALIKE.match(text):
+    if text in UNITS:
         return False
+    if _SYMBOL(text):
+        return True
     if " " in text:
-        return len(text) <= 16 and (has_inner_capital(text) or min(map(len, text.split())) <= 2)
-    return len(text) > 1 and (len(text) <= 6 or not text.isalpha() or has_inner_capital(text))
+        fits = len(text) <= 16 and (has_inner_capital(text) or min(map(len, text.split()), default=9) <= 2)
+    else:
+        longest_word = 6 if text.islower() else 9
+        fits = len(text) > 1 and (len(text) <= longest_word or not text.isalpha() or has_inner_capital(text))
+    return fits and _SHAPE.fullmatch(text) is not None and not _LOOKALIKE.match(text)
 
 
 def has_inner_capital(text: str) -> bool:
@@ -59,6 +65,10 @@ def singular(short: str) -> str:
 
 def letters_of(short: str) -> str:
     """The letters and digits that a long form has to spell."""
-    if short.isalpha() and short.isupper() and short.isascii():
+    if short[-1] == "s":
+        short = singular(short)
+    if short.isalnum() and short.isascii():
         return short.lower()
-    return fold(singular(short)).replace(" ", "")
+    letters = fold(short).replace(" ", "")
+    # Spanish doubles the initials of a plural, as in "EE.UU.".
+    return letters[::2] if "." in short and len(letters) > 3 and letters[::2] == letters[1::2] else letters

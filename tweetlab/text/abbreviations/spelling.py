@@ -1,6 +1,6 @@
 """The ways in which words can spell a short form, from the strictest to the loosest."""
 
-from tweetlab.text.abbreviations.alignment import align
+from tweetlab.text.abbreviations.alignment import NEXT_LETTER, align, holds_in_order
 from tweetlab.text.abbreviations.short_forms import is_wordlike, letters_of
 from tweetlab.text.abbreviations.words import CLAUSE_WORDS, FUNCTION_WORDS, NUMBER_WORDS
 
@@ -10,7 +10,6 @@ MISSING_DIGITS = 1.0
 MISSING_LETTER = 2.6
 REORDERED = 2.2
 _NUMBER_NAMES = {name for names in NUMBER_WORDS.values() for name in names}
-_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def spell(short: str, words: list[str]) -> Spelling | None:
@@ -22,39 +21,66 @@ def spell(short: str, words: list[str]) -> Spelling | None:
     letters = letters_of(short)
     size = len(letters)
     words = words[-2 * size - 4 :]
-    initials = "".join([word[0] for word in words])
+    last = words[-size:]
+    if not last:
+        return None
     if (
-        initials.endswith(letters)
-        and words[-size] not in FUNCTION_WORDS
-        and CLAUSE_WORDS.isdisjoint(words[-size:])
+        last[0][0] == letters[0]
+        and "".join([word[0] for word in last]) == letters
+        and last[0] not in FUNCTION_WORDS
+        and CLAUSE_WORDS.isdisjoint(last)
     ):
         return 0.0, size
-    # Words before the earliest one that could start the long form need no search.
-    earliest = initials.find(letters[0])
     if letters.isalpha():
         bare = letters
         limit = _cost_limit(short, size)
-        found = align(letters, words[earliest:] if 0 <= earliest < len(words) - 2 else words[-2:], limit)
+        found = align(letters, words, limit)
     else:
-        bare = letters.translate(_WITHOUT_DIGITS)
+        bare = _without_digits(letters)
         limit = _cost_limit(short, len(bare))
-        found = _with_numbers(letters, bare, words, limit) if bare and bare[0] in initials else None
+        if not bare or f" {bare[0]}" not in " " + " ".join(words):
+            return None
+        found = _with_numbers(letters, bare, words, limit)
     if (found and found[0] <= REORDERED) or len(bare) < 3 or is_wordlike(short):
         return found
-    if initials[-1:] in bare:
+    if words[-1][0] in bare:
         found = _cheaper(found, _reordered(bare, words))
-    if not found and bare[0] in initials[-size:] and size < 8:
+    if not found and size < 8 and f" {bare[0]}" in " " + " ".join(last):
         found = _with_a_letter_missing(bare, words, limit)
     return found
+
+
+def spells_loosely(short: str, words: list[str]) -> bool:
+    """Whether words that begin as `short` does hold its letters in order, and half of them as initials.
+
+    That is enough where brackets show where the long form starts and ends.
+    """
+    letters = _without_digits(letters_of(short))
+    if len(letters) < 3 or not 1 < len(words) <= 2 * len(letters) + 4 or words[0][0] != letters[0]:
+        return False
+    initials = {word[0] for word in words if word not in FUNCTION_WORDS}
+    return (
+        len(initials.intersection(letters)) >= max(2, len(set(letters)) / 2)
+        and holds_in_order("".join(words), letters)
+        and CLAUSE_WORDS.isdisjoint(words)
+    )
 
 
 def _cost_limit(short: str, size: int) -> float:
     # Chance easily spells few letters, and a bracket easily holds an ordinary word.
     if size < 2:
         return 0.7 if len(short) == 1 else 1.05
+    if " " in short and short.islower():
+        return 2.6
     if is_wordlike(short):
+        if size > 6:  # Only the openings of several words will do, as in "Benelux".
+            return NEXT_LETTER * (size - 2) + 0.2
         return 1.0 + 0.4 * min(size, 5)
     return min(1.0 + 0.9 * size, 4.45)
+
+
+def _without_digits(letters: str) -> str:
+    return letters.encode().translate(None, b"0123456789").decode()  # Twice as fast as on the string.
 
 
 def _cheaper(one: Spelling | None, other: Spelling | None) -> Spelling | None:
@@ -63,7 +89,7 @@ def _cheaper(one: Spelling | None, other: Spelling | None) -> Spelling | None:
 
 def _with_numbers(letters: str, bare: str, words: list[str], limit: float) -> Spelling | None:
     """Digits may stand in their place, be written out ("3D"), stand elsewhere or be absent."""
-    if set("".join(words)).issuperset(letters) and (found := align(letters, words, limit)):
+    if found := align(letters, words, limit):
         return found
     near = words[-len(letters) - 2 :]
     for digit in sorted(NUMBER_WORDS.keys() & letters) if not _NUMBER_NAMES.isdisjoint(near) else ():
