@@ -14,9 +14,9 @@ from pathlib import Path
 START = dt.datetime(2024, 1, 15, tzinfo=dt.UTC)
 HOUR = 3600
 SLOTS = {
-    "place": "harbour|market|station|old town|school gate|ring road|park|library|allotments|high street",
-    "when": "this morning|again|all day|tonight|since dawn|at last|right now|for hours|before work",
-    "wet": "puddles|drizzle|showers|wet socks|umbrellas|grey clouds|soaked coats|dripping gutters",
+    "place": "harbour|market|station|bridge|school|bypass|park|library|allotments|beach",
+    "when": "this morning|again|today|tonight|since dawn|now|once more|for now|as before",
+    "wet": "puddles|puddles|puddles|drizzle|drizzle|showers|wet socks|umbrellas|umbrellas|grey clouds",
     "cold": "sledges|snowmen|frost|icy paths|mittens|drifts|frozen pipes|white roofs",
     "mood": "Loving|Tired of|Watching|Dodging|Photographing|Grumbling about|Enjoying|Walking through",
     "treat": "tea|soup|cocoa|toast|coffee|a good book|fish & chips",
@@ -29,12 +29,12 @@ SLOTS = {
 }
 EVERYDAY = {  # each template's weight
     "{mood} the {wet} by the {place} {when} {drop} {rain} {aside}": 24,
-    "So many {wet} near the {place}. Time for {treat} {drop} {rain}": 12,
+    "More {wet} at the {place}, so I’m in with {treat} {drop} {rain}": 12,
     "It's raining {when} and the buses are late {drop} {rain} {aside}": 7,
     "Forecast says more {wet} {when} {link} {rain}": 6,
     "{mood} the {cold} by the {place} {when} {flake} {snow} {aside}": 15,
     "The children can’t get enough of the {cold}. Then {treat}! {flake} {snow}": 8,
-    "Sleet at the {place} {when}: {wet} and {cold} together {rain} {snow}": 8,
+    "Sleet at the {place} {when}: both {wet} and {cold} {rain} {snow}": 8,
     "Dry at the {place} {when}, so out for {treat} {aside}": 8,
     "The Valley Weather Service (VWS) expects {wet} {when} {link} {rain}": 1,
     "A severe weather warning (SWW) covers the {place} {when} {snow}": 0.6,

@@ -1,5 +1,6 @@
 """tweetlab report"""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 
@@ -20,6 +21,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    # With JupyterLab installed, jsonschema spends two seconds on a grammar that notebooks never use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from tweetlab.report.build import write_report
 
     print(write_report(**{name: value for name, value in vars(arguments).items() if name != "run"}))

@@ -3,10 +3,10 @@
 import hashlib
 import os
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 import platformdirs
-import polars as pl
 
 from tweetlab import storage
 
@@ -31,5 +31,6 @@ def code_version() -> str:
     """Changes with any code that shapes a part or its term counts, so no stale entry is ever read."""
     package = Path(__file__).parent.parent
     sources = [*package.glob("readers/**/*.py"), *package.glob("text/*.py"), *package.glob("corpus/part*.py")]
-    # Duplicates are found by Polars' hashes, which may differ between its versions.
-    return digest(pl.__version__, [source.read_bytes() for source in sorted(sources)])
+    # Polars' hashes find the duplicates, and the other libraries decide the tokens.
+    libraries = [metadata.version(name) for name in ("polars", "PyStemmer", "emoji", "regex", "icu4py")]
+    return digest(libraries, [source.read_bytes() for source in sorted(sources)])

@@ -70,6 +70,6 @@ def _has(family: str, character: str) -> bool:
 @cache
 def _font(family: str) -> FT2Font | None:
     try:
-        return font_manager.get_font(font_manager.findfont(font_manager.FontProperties([family])))
+        return font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
     except (OSError, RuntimeError):  # removed since matplotlib listed it, or not scalable
         return None

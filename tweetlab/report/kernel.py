@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nbformat import NotebookNode
 
 Runner = Callable[[Path, Mapping[str, Any]], "NotebookNode"]
+_WARM_UP = "import pandas, tweetlab.report.sentences"  # while the caller loads the posts
 
 
 class _ThisPython(KernelSpecManager):
@@ -27,7 +28,7 @@ class _ThisPython(KernelSpecManager):
     def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
         # -P and the option after it keep the user's files from shadowing a library.
         launch = [sys.executable, "-P", "-m", "ipykernel", "--InteractiveShellApp.ignore_cwd=True"]
-        argv = [*launch, "--HistoryManager.enabled=False", "-f", "{connection_file}"]
+        argv = [*launch, "--HistoryManager.enabled=False", "-c", _WARM_UP, "-f", "{connection_file}"]
         return KernelSpec(argv=argv, language="python")
 
 

@@ -11,7 +11,7 @@ from tweetlab import __version__, storage
 
 VERSION = 1
 _LIBRARIES = "polars pandas numpy scipy duckdb matplotlib PyStemmer emoji regex icu4py papermill nbconvert"
-_DEFAULTS = {"tz": "UTC", "reposts": True}
+_DEFAULTS = {"tz": "UTC", "reposts": True, "n": 20}
 
 
 def describe_inputs(paths: Sequence[str]) -> list[dict[str, Any]]:

@@ -1,10 +1,11 @@
 """Markdown in which the text of posts stays text."""
 
 import datetime as dt
-import re
 import string
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
+
+import regex
 
 from tweetlab.readers.dataframes import to_polars
 
@@ -13,15 +14,15 @@ if TYPE_CHECKING:
     import polars as pl
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
-_SPECIAL = re.compile(
+_SPECIAL = regex.compile(
     r"""[\\`*\[\]|~$&<>{]
     | (?<![^\W_])_ | _(?![^\W_])     # inside a word it is plain
     | :(?=//) | (?<=www)\.           # a bare link would be made live
-    | \#(?!\w) | ^[-+=] | (?<=^\d)[.)](?!\S) | (?<=^\d\d)[.)](?!\S)""",
-    re.VERBOSE | re.IGNORECASE,
+    | \#(?!\w) | ^[-+=] | (?<=^\d+)[.)](?!\S)""",
+    regex.VERBOSE | regex.IGNORECASE,
 )
 # Controls, and marks that would turn the rest of a line right to left.
-_UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNSEEN = regex.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Markdown(str):

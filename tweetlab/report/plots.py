@@ -108,9 +108,12 @@ def draw_timeline(axes: Axes, table: "pd.DataFrame") -> None:
         look = {"facecolor": "none", "edgecolor": "#bbbbbb", "hatch": "////", "linewidth": 0}
         axes.fill_between(edges, heights, step="post", transform=full, label="Not collected", **look)  # type: ignore[arg-type]
         axes.legend(loc="upper right")
-    locator = dates.AutoDateLocator(zone, minticks=3, maxticks=9)
+    locator = dates.AutoDateLocator(zone, minticks=4, maxticks=9)
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))
+    formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
+    firsts = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]
+    corners = ["", "%Y", "%Y", "%d %b %Y", "%d %b %Y", "%d %b %Y"]
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone, formats, corners, firsts))
     period = table.attrs.get("period", "period")
     axes.set(
         xlim=(edges[0], edges[-1]), ylim=(0, None), xlabel=f"Time ({zone})", ylabel=f"Posts per {period}"

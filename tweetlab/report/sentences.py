@@ -7,6 +7,7 @@ import polars as pl
 
 from tweetlab.analysis.timeline import time_span
 from tweetlab.analysis.words import ALL
+from tweetlab.bundled import SAMPLE
 from tweetlab.corpus.arguments import as_zone
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.report.markdown import Markdown, counted, fill, listing
@@ -22,6 +23,8 @@ def about_corpus(corpus: Corpus, tz: str | None = "UTC") -> Markdown:
     if not len(corpus):
         return Markdown("No posts pass the filters.")
     text: str = fill("This covers **{}**", counted(len(corpus), "post"))
+    if all(path.startswith(SAMPLE) for path in corpus.account.receipts):
+        text += " of the synthetic sample"
     if corpus.has("created_at") and (span := time_span(corpus)):
         first, last = (moment.astimezone(as_zone(tz)) for moment in span)
         end = f"{last:%H:%M}" if first.date() == last.date() else f"{last:%Y-%m-%d %H:%M}"

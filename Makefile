@@ -1,0 +1,50 @@
+# Every target sets up what it needs in .venv/. Only Python 3.11 or later and make are assumed.
+PYTHON ?= python3
+VENV ?= .venv
+SOURCE ?= tweets
+OUT ?= report
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+.PHONY: report test lab lint servers test-servers s3 bench figures
+
+report: $(VENV)/.base
+	$(BIN)/tweetlab report "$(SOURCE)" --out "$(OUT)"
+
+test: $(VENV)/.dev
+	$(BIN)/pytest
+
+lab: $(VENV)/.dev
+	$(BIN)/jupyter lab notebooks
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+servers:
+	.ci/install-servers
+
+test-servers: $(VENV)/.dev servers
+	$(BIN)/pytest -m servers
+
+s3: $(VENV)/.dev servers
+	$(BIN)/python -m tests.servers
+
+bench: $(VENV)/.bench
+	$(BIN)/python -m benchmarks
+
+figures: report
+	cp $(OUT)/figures/words-commonest-words-in-posts-tagged-rain.png figures/words.png
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/.base: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[$*]'
+	touch $@
