@@ -4,11 +4,11 @@ import bz2
 import gzip
 import json
 import lzma
-import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
 
+from tests.collectors.fake_x import message
 from tweetlab import storage
 
 _ZSTD = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
@@ -56,10 +56,7 @@ def notes(target, kind):
     return [record["__tweetlab"][kind] for record in records(target) if kind in record.get("__tweetlab", {})]
 
 
-def start(*arguments, **options):
-    """`tweetlab collect ...` as a process of its own."""
-    command = [sys.executable, "-m", "tweetlab", "collect", *map(str, arguments)]
-    root = Path(__file__).resolve().parents[2]
-    return subprocess.Popen(
-        command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
-    )
+def write_posts(path, texts, first=0):
+    """A file of invented X posts, numbered in order."""
+    path.write_bytes(b"".join(message(number, text) for number, text in enumerate(texts, first)))
+    return path

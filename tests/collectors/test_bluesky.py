@@ -148,7 +148,8 @@ def test_search_goes_past_the_depth_of_paging_and_through_faults(service, tmp_pa
     assert stored.numbers(tmp_path) == list(range(600))
     assert collected.keys == {"#rain": 200, "#snow": 200, "#rain_#snow": 200}
     service.posts.append(view(600, created=time.time() - 100))
-    assert search(service, tmp_path, "rain,snow").received == 1
+    again = search(service, tmp_path, "rain,snow")
+    assert (again.stored, again.repeated) == (1, 1)
 
 
 def test_search_logs_in_and_again_when_the_login_expires(service, tmp_path, monkeypatch):

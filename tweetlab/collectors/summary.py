@@ -7,6 +7,9 @@ from tweetlab.collectors.source import Source
 from tweetlab.progress import progress_bar
 from tweetlab.readers.batch import Gap
 
+_BAR = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+_COUNTER = "{desc}: {n:,} posts in {elapsed}{postfix}"
+
 
 @dataclass(frozen=True, repr=False)
 class Collected:
@@ -43,8 +46,7 @@ class Meter:
         self._sources = sources
         self._is_bar = has_range and not any(source.live for source in sources)
         self._bar = progress_bar("Collecting", 100 if self._is_bar else None, " posts", shown)
-        if self._is_bar:
-            self._bar.bar_format = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+        self._bar.bar_format = _BAR if self._is_bar else _COUNTER
 
     def show(self, stored: int) -> None:
         dollars = sum(source.dollars for source in self._sources)

@@ -55,8 +55,9 @@ class Session(requests.Session):
             reply = super().request(
                 method, self.endpoint + urlsplit(url).path, timeout=self.timeout, **options
             )
-            if not reply.ok:
-                reply.content  # noqa: B018 - read a stream's error here, where a fault is caught
+            # This reads a stream's error too, here where a fault is caught. A server may echo the token.
+            if not reply.ok and reply.content and self.token:
+                reply._content = reply.content.replace(self.token.encode(), b"<token>")
         except _NETWORK_ERRORS as error:
             raise Interruption(f"no answer from {self.endpoint} ({_root_cause(error)})") from None
         wait = _until_reset(reply) if _limit_header(reply, "remaining") == "0" else None
@@ -69,9 +70,8 @@ class Session(requests.Session):
         return request
 
     def describe(self, reply: requests.Response) -> str:
-        """The status and the service's own words, without the token, which a server may echo."""
-        words = reply.text.replace(self.token, "<token>") if self.token else reply.text
-        return f"HTTP {reply.status_code} {' '.join(words.split())[:400]}".strip()
+        """The status and the service's own words."""
+        return f"HTTP {reply.status_code} {' '.join(reply.text.split())[:400]}".strip()
 
     def raise_if_passing(self, reply: requests.Response) -> None:
         """Raise an Interruption for a rate limit or a fault of the server."""
