@@ -52,7 +52,8 @@ FAMILIES = {
     ),
     "rtweet": (
         "user_id,status_id,created_at,screen_name,text,is_retweet,hashtags,mentions_screen_name,"
-        f"retweet_status_id,retweet_screen_name\nx7,x{ID},2020-03-14 12:00:00,ann,#a @cy,TRUE,NA,bo cy,x{OTHER},bo\n",
+        f"retweet_status_id,retweet_screen_name\nx7,x{ID},2020-03-14 12:00:00,"
+        f"ann,#a @cy,TRUE,NA,bo cy,x{OTHER},bo\n",
         {"author_id": "7", "original_id": OTHER, "hashtags": ["#a"], "mentions": ["@cy"], "kind": "repost"},
     ),
     "twarc-csv": (

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tweetlab as tl
-from tweetlab.readers.tables import delimited
+from tweetlab.readers.tables import delimited, table
 from tweetlab.readers.tables.dates import DateReader
 
 
@@ -64,20 +64,21 @@ def test_one_telling_date_settles_the_column(moments, spelling):
 
 
 def test_day_and_month_are_never_guessed(read):
-    table = "text,date\na,01/02/2020\nb,03/03/2020\n"
+    content = "text,date\na,01/02/2020\nb,03/03/2020\n"
     with pytest.raises(
         tl.TweetlabError, match="'01/02/2020' could have the day or the month first.*dayfirst"
     ):
-        read(table)
-    assert times(read(table, dayfirst=True))[0] == "2020-02-01 00:00:00"
-    assert times(read(table, dayfirst=False))[0] == "2020-01-02 00:00:00"
+        read(content)
+    assert times(read(content, dayfirst=True))[0] == "2020-02-01 00:00:00"
+    assert times(read(content, dayfirst=False))[0] == "2020-01-02 00:00:00"
     with pytest.raises(tl.TweetlabError, match="both orders"):
-        read(table + "c,13/01/2020\nd,01/13/2020\n")
+        read(content + "c,13/01/2020\nd,01/13/2020\n")
 
 
 @pytest.mark.parametrize("dayfirst", [None, False])
 def test_evidence_may_come_in_a_later_block(read, monkeypatch, dayfirst):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(table, "FRAME_ROWS", 3)
     rows = "".join(f"post {day},{day}/02/2020\n" for day in range(1, 20))
     assert times(read("text,date\n" + rows, dayfirst=dayfirst)) == [
         f"2020-02-{d:02} 00:00:00" for d in range(1, 20)

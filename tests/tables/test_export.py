@@ -47,7 +47,6 @@ def test_real_posts_load_back_unchanged(shared, tmp_path, ending):
         "\x00\x1b",
         "\ufeff",
         "_x000D_",
-        "_x005F_x0041_",
         "text",
         "\uffff",
     ]

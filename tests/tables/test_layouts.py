@@ -109,8 +109,9 @@ def test_what_is_not_posts_is_listed_in_the_audit(save, tmp_path):
     save("# Data\n\n| id | text | user |\n|---|---|---|\n| 1 | a | b |\n", ".md")
     save("text\nis what we study\n", ".txt")
     save("id,sender_id,recipient_id,text\n1,2,3,private\n")
+    save("screen_name,tweets\nann,1.2K\n")
     save(written(delimiter="\t"), ".txt")
-    assert tl.load(tmp_path).audit["format"].tolist() == ["not posts"] * 5 + ["tsv"]
+    assert tl.load(tmp_path).audit["format"].tolist() == ["not posts"] * 6 + ["tsv"]
     with pytest.raises(tl.TweetlabError, match="among id, screen_name, description; name one with columns="):
         tl.load(tmp_path / "table0.csv")
 

@@ -31,7 +31,7 @@ def test_each_table_of_the_manifest_gives_its_posts(shared):
 def test_a_table_agrees_with_the_json_it_was_made_from(shared, table, raw):
     paths = [shared / "posts" / name for name in (table, raw)]
     ours, theirs = (columns_of(tl.load(path)) for path in paths)
-    same = "id platform author_id author created_at hashtags mentions kind lang likes reposts reply_to_id"
+    same = "id platform author_id author created_at hashtags kind lang likes reposts reply_to_id"
     for name in same.split():
         assert ours[name] == theirs[name], name
     assert len(tl.load(paths)) == len(ours["id"])

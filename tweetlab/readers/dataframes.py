@@ -25,14 +25,14 @@ def to_polars(table: "pd.DataFrame | pl.DataFrame") -> pl.DataFrame:
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """Number the repeats of a name.
+    """Number the repeats of a name, and end with "_" one that Polars would take for a pattern.
 
     >>> distinct_names(["a", "b", "a"])
     ['a', 'b', 'a_2']
     """
     taken: dict[str, int] = {}
     for name in names:
-        free = name
+        free = name = name + "_" * (name == "*" or (name.startswith("^") and name.endswith("$")))
         while free in taken:
             taken[name] += 1
             free = f"{name}_{taken[name]}"
@@ -57,7 +57,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def flattened(frame: pl.DataFrame) -> pl.DataFrame:
-    """Give each field of an object a column, named as `user.screen_name` is, and spell out what still nests."""
+    """Give each field of an object a column, as `user.screen_name`, and spell out what still nests."""
 
     def leaves(column: pl.Series, name: str) -> Iterator[tuple[str, pl.Series]]:
         if isinstance(column.dtype, pl.Struct):

@@ -9,7 +9,7 @@ import polars as pl
 
 from tweetlab.readers.schema import WORDS
 
-PERMALINK = r"^https?://(?:\w+\.)?(?:twitter|x)\.com/(?:#!/)?(\w+|i/web)/status(?:es)?/(\d+)"
+PERMALINK = r"^https?://(?:[a-z]+\.)?(?:twitter|x)\.com/(?:#!/)?([0-9A-Za-z_]+|i/web)/status(?:es)?/([0-9]+)"
 
 _BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N", "[]"]
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"], True)
@@ -35,7 +35,11 @@ def counts(written: pl.Series) -> pl.Series:
         digits = pl.when(grouped).then(cell.str.replace_all(r"\D", "")).otherwise(cell.str.replace(",", "."))
         scale = cell.str.tail(1).replace_strict({"K": 1e3, "M": 1e6}, default=1.0)
         value = (digits.str.strip_chars_end("KM ").cast(pl.Float64, strict=False) * scale).round()
-        numbers = written.to_frame("cell").select(value.cast(pl.Int64, strict=False)).to_series()
+        numbers = (
+            written.to_frame("cell")
+            .select(value.cast(pl.Int64, strict=False).alias(written.name))
+            .to_series()
+        )
     return numbers.set((numbers < 0).fill_null(False), None)
 
 
@@ -46,7 +50,7 @@ def flag(cell: pl.Expr) -> pl.Expr:
 def handle(cell: pl.Expr) -> pl.Expr:
     """An account's name, from the name, its profile's link, or a whole user object."""
     inside = pl.when(cell.str.starts_with("{") | cell.str.starts_with("http")).then(cell)
-    pattern = r"""(?:["'](?:username|screen_name)["']: ?["']|^https?://(?:twitter|x)\.com/)(\w+)"""
+    pattern = r"""(?:["'](?:username|screen_name)["']: ?["']|^https?://(?:twitter|x)\.com/)([0-9A-Za-z_]+)"""
     return pl.coalesce(inside.str.extract(pattern), cell.str.strip_prefix("@"))
 
 
@@ -110,7 +114,8 @@ def _literal(cell: str) -> list[str | None]:
 
 def typed(written: pl.Series) -> pl.Series:
     """A column that the schema lacks: numbers if every cell is one that loses nothing, or else text."""
-    first = written.drop_nulls().first()
+    written = written.replace("", None) if (written == "").any() else written
+    first = None if written.name.lower().endswith(("id", "id_str")) else written.drop_nulls().first()
     if not (isinstance(first, str) and first[:1] in "-0123456789") or written.str.len_bytes().max() > 15:  # type: ignore[operator]
         return written
     for kind, pattern in (pl.Int64, r"^(?:0|-?[1-9]\d*)$"), (pl.Float64, r"^-?(?:0|[1-9]\d*)(?:\.\d+)?$"):

@@ -74,9 +74,9 @@ def _parse_sound(data: bytes, layout: Layout) -> pl.DataFrame | None:
     separator = f"[{layout.separator}]"
     cell = rf'(?:(?:"[^"]*")+|[^"\r\n{layout.separator}]*)'
     rows = rf"^(?:(?:{cell}(?:{separator}{cell}){{{len(layout.names) - 1}}})?\r?\n)*$"
+    schema = dict.fromkeys(layout.names, pl.String)
     with suppress(pl.exceptions.PolarsError):
         if pl.Series([data]).cast(pl.String).str.contains(rows).item():
-            schema = dict.fromkeys(layout.names, pl.String)
             return pl.read_csv(data, has_header=False, separator=layout.separator, schema=schema)
     return None
 
@@ -87,6 +87,8 @@ def _parse_damaged(
     """The rows, and how many bytes and lines they took. A row that may go on is left for the next block."""
     raw = data.splitlines(keepends=True)
     lines = [one.decode(errors="replace") for one in (raw if final else raw[:-1])]
+    if any("\ufffd" in one and "\ufffd".encode() not in was for one, was in zip(lines, raw, strict=False)):
+        batch.note("bytes that are not UTF-8 were replaced by \ufffd")
     rows, at = [], 0
     while at < len(lines):
         if not lines[at].strip():
@@ -120,14 +122,15 @@ def _row_at(lines: list[str], at: int, layout: Layout, final: bool) -> tuple[lis
             if "end of data" in str(error) and stop == len(lines):
                 if not final:
                     return None
-                if not quoting and not lines[-1].endswith(("\n", "\r")) and _is_last_row(lines, at, layout):
+                is_cut = not quoting and not lines[-1].endswith(("\n", "\r"))
+                if is_cut and not any(_is_row(one, layout) for one in lines[at + 1 :]):
                     return "the file ends inside a quoted cell", stop - at
             continue
         if width == 1 and len(row) > 1:  # a lone column needs no quotes around its commas
             row = [lines[at].rstrip("\r\n")] if reader.line_num == 1 else [layout.separator.join(row)]
         is_torn = len(row) < width and not lines[at + reader.line_num - 1].endswith(("\n", "\r"))
         if len(row) >= layout.needed and not is_torn and not "".join(row[width:]).strip():
-            if _swallows_rows(lines[at + 1 : at + reader.line_num], lines[at], layout):
+            if _swallows_rows(lines[at : at + reader.line_num], layout):
                 continue
             return row[:width] + [""] * (width - len(row)), reader.line_num
         if not "".join(row).strip():
@@ -136,16 +139,10 @@ def _row_at(lines: list[str], at: int, layout: Layout, final: bool) -> tuple[lis
     return fault or "a quote is never closed", 1
 
 
-def _is_last_row(lines: list[str], at: int, layout: Layout) -> bool:
-    return not _swallows_rows(lines[at + 1 :], lines[at], layout)
+def _swallows_rows(lines: list[str], layout: Layout) -> bool:
+    """Are the lines of one record whole rows, which two stray quotes have joined?"""
+    return len(lines) > (1 if layout.separator == "\t" else 2) and all(_is_row(one, layout) for one in lines)
 
 
-def _swallows_rows(later: list[str], first: str, layout: Layout) -> bool:
-    """Are the lines of one quoted cell whole rows, which a stray quote has joined?"""
-    gaps = len(layout.names) - 1
-    return (
-        bool(later)
-        and gaps > 1
-        and all(one.count(layout.separator) >= gaps for one in [first, *later[:-1]])
-        and len(later) > 1
-    )
+def _is_row(line: str, layout: Layout) -> bool:
+    return 0 < line.count(layout.separator) == len(layout.names) - 1

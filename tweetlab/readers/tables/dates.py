@@ -74,8 +74,11 @@ class DateReader:
         >>> DateReader().read(pl.Series(["1/2/2020 3:04 PM", "13/2/2020"])).dt.to_string("%F %R").to_list()
         ['2020-02-01 15:04', '2020-02-13 00:00']
         """
-        if (times := _machine_written(written)).null_count() == written.null_count():
-            return times
+        times = pl.repeat(None, len(written), dtype=TIME, eager=True)
+        for read in _iso_times, _counted_times:
+            times = times.fill_null(read(written))
+            if times.null_count() == written.null_count():
+                return times
         frame = _both_readings(written).with_columns(
             by_id=by_id if by_id is not None else pl.lit(None, pl.Int64)
         )
@@ -105,16 +108,26 @@ class DateReader:
         )
 
 
-def _machine_written(written: pl.Series) -> pl.Series:
-    """ISO 8601 in UTC, counts since 1970, and a spreadsheet's count of days since 1900."""
+def _iso_times(written: pl.Series) -> pl.Series:
+    """Those in UTC that are spelled as the first is. This is only quicker than the general way."""
     first = str(written.drop_nulls().first())
-    if iso := re.match(_ISO, first):
-        spelling = f"%Y-%m-%d{first[10]}%H:%M:%S{'%.f' if iso[1] else ''}{iso[2] or ''}"
-        return written.str.to_datetime(spelling, time_unit="us", strict=False, cache=False).cast(TIME)
+    if not (iso := re.match(_ISO, first)):
+        return written.clear(len(written)).cast(TIME)
+    spelling = f"%Y-%m-%d{first[10]}%H:%M:%S{'%.f' if iso[1] else ''}{iso[2] or ''}"
+    times = written.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+    return times.cast(TIME).set(~written.str.contains(r"^\d{4}").fill_null(False), None)
+
+
+def _counted_times(written: pl.Series) -> pl.Series:
+    """Seconds or their fractions since 1970, and a spreadsheet's days since 1900."""
     number = pl.col("cell").cast(pl.Float64, strict=False)
-    micros = pl.when(number.is_between(35_000, 75_000)).then(((number - 25_569) * 86_400).round() * 1e6)
-    for per_second in 1, 1e3, 1e6, 1e9:
-        micros = micros.when((number / per_second).is_between(5e8, 5e9)).then(number * (1e6 / per_second))
+    micros = pl.coalesce(
+        pl.when(number.is_between(35_000, 75_000)).then(((number - 25_569) * 86_400).round() * 1e6),
+        *(
+            pl.when((number / unit).is_between(5e8, 5e9)).then(number * (1e6 / unit))
+            for unit in (1, 1e3, 1e6, 1e9)
+        ),
+    )
     return written.to_frame("cell").select(micros.round().cast(pl.Int64).cast(TIME)).to_series()
 
 

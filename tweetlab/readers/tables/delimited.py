@@ -15,7 +15,7 @@ from tweetlab.readers.tables.header import MAX_COLUMNS, SEARCHED_ROWS, Header, d
 from tweetlab.readers.tables.names import recognise
 from tweetlab.readers.tables.table import Table
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 _TABLE_NAME = re.compile(r"\.(?:csv|tsv|tab|psv)(?:\.\w+)?$", re.IGNORECASE)
 _ENCODINGS = [
     "utf-8",
@@ -30,13 +30,14 @@ _ENCODINGS = [
 
 
 def _utf8(blocks: Iterable[bytes], batch: Batch | None = None) -> Iterator[bytes]:
-    """The encoding is told from the first lines that are not ASCII."""
+    """The encoding is told from the first lines, and the first that are not ASCII."""
     import chardet
 
     decoder, encoding = None, ""
     for block in blocks:
         if not encoding and not block.isascii():
-            sample = b"".join(islice((line for line in io.BytesIO(block) if not line.isascii()), 20))
+            lines = enumerate(io.BytesIO(block))
+            sample = b"".join(islice((line for place, line in lines if place < 4 or not line.isascii()), 24))
             encoding = (chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8").lower()
             if not encoding.startswith("utf-8"):
                 decoder = codecs.getincrementaldecoder(encoding)("replace")
@@ -75,11 +76,14 @@ def _matches(document: Document) -> bool:
     """Under another name than a table's, the header must be unmistakable: a README may hold a table too."""
     if _TABLE_NAME.search(document.name):
         return True
+    is_binary = b"\0" in document.head[:1_024] and not document.head.startswith(codecs.BOM_UTF16_LE)
+    if is_binary or document.name.lower().endswith((".md", ".rst", ".html")):
+        return False
     try:
         found = _layout(document)
     except ValueError:
         return False
-    if not found or document.name.lower().endswith((".md", ".rst", ".html")):
+    if not found:
         return False
     header = found[0]
     return header.known > 2 or (header.rows <= 1 and (len(header.names) > 1 or "columns" in document.options))

@@ -9,7 +9,7 @@ import polars as pl
 
 from tweetlab.readers import json_lines
 from tweetlab.readers.batch import Batch
-from tweetlab.readers.dataframes import to_series
+from tweetlab.readers.dataframes import distinct_names, to_series
 from tweetlab.readers.document import Document, FileFormat
 from tweetlab.readers.json_records import RecordReader
 from tweetlab.readers.record import JsonFormat, Record
@@ -77,7 +77,8 @@ class _RowReader(RecordReader):
         elif rows:
             self.table = self.table or Table(list(keys), "json", self.options, self.batch)
             keys |= dict.fromkeys(self.table.header)
-            self.table.add(pl.DataFrame({key: to_series([row.get(key) for row in rows]) for key in keys}))
+            columns = (to_series([row.get(key) for row in rows]) for key in keys)
+            self.table.add(pl.DataFrame(dict(zip(distinct_names(keys), columns, strict=True))))
 
 
 def _read(document: Document, batch: Batch) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from tweetlab.readers.exported import MARK
 from tweetlab.readers.schema import SCHEMA
@@ -46,14 +47,17 @@ _NAMES = {
     "is_reply": "is_reply",
     "repost_id": "retweeted_status.id_str retweeted_status_id retweet_status_id retweeted_id retweet_tweetid"
     " referenced_tweets.retweeted.id retweeted_tweet_id retweet_id",
-    "repost_author_id": "retweeted_status.user.id_str retweeted_status_user_id retweeted_user_id retweet_user_id",
-    "repost_author": "retweeted_status.user.screen_name retweeted_username retweet_screen_name retweeted_user",
+    "repost_author_id": "retweeted_status.user.id_str retweeted_status_user_id retweeted_user_id"
+    " retweet_user_id",
+    "repost_author": "retweeted_status.user.screen_name retweeted_username retweet_screen_name"
+    " retweeted_user",
     "repost_text": "retweeted_status.extended_tweet.full_text retweeted_status.full_text retweet_text",
     "long_text": "extended_tweet.full_text note_tweet.text",
     "quote_id": "quoted_status_id_str quoted_status_id referenced_tweets.quoted.id quoted_id quoted_tweet_id"
     " quoted_tweet_tweetid quote_url",
     "quote_author_id": "quoted_status.user.id_str quoted_user_id",
-    "quote_author": "quoted_status.user.screen_name quoted_username quoted_screen_name quoted_user quote_author",
+    "quote_author": "quoted_status.user.screen_name quoted_username quoted_screen_name quoted_user"
+    " quote_author",
     "permalink": "tweet_url status_url tweet_permalink permalink tweet_link link url",
     "date": "date tweet_date",
     "clock": "time tweet_time",
@@ -93,12 +97,14 @@ class Columns:
     """How one table is to be read."""
 
     roles: Mapping[str, str]  # the column for each role that the table has
+    chosen: frozenset[str]  # the roles that `columns=` settled
     family: str | None
     own: bool  # tweetlab made it, so that its columns hold what the schema does
     mark: str | None
     speaks_of_tweets: bool
 
 
+@lru_cache(maxsize=1 << 14)
 def fold(name: str) -> str:
     """A column's name without its case, spaces and punctuation.
 
@@ -135,6 +141,7 @@ def recognise(header: Sequence[str], given: Mapping[str, str | int | None]) -> C
         found["date"] = None
     return Columns(
         {role: name for role, name in (found | chosen).items() if name},
+        frozenset(chosen),
         "tweetlab" if own else family and family.name,  # type: ignore[arg-type]
         own,
         mark,

@@ -9,7 +9,7 @@ import pyarrow as pa
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.dataframes import flattened
 from tweetlab.readers.document import Document, FileFormat
-from tweetlab.readers.tables.header import column_names, describe_lack
+from tweetlab.readers.tables.header import column_names
 from tweetlab.readers.tables.table import FRAME_ROWS, Table
 
 
@@ -18,13 +18,10 @@ def _read(document: Document, batch: Batch) -> None:
     try:
         for frame in _frames(document.seekable()):
             table = table or Table(frame.columns, "parquet", document.options, batch)
-            if not table.has_text:
-                return batch.note(describe_lack(frame.columns))
             table.add(frame)
     finally:
         if table:
             table.finish()
-    return None
 
 
 def _frames(file: IO[bytes]) -> Iterator[pl.DataFrame]:

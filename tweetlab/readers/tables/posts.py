@@ -18,9 +18,8 @@ _KINDS = {
     **dict.fromkeys(["post", "original", "tweet"], "post"),
 }
 _TWEET_ID = r"^[1-9][0-9]{8,18}$"  # fewer digits are likelier to be a row's number
-# The API cut longer tweets to 140 characters, with a link to the rest.
-_CLIPPED = r"(?s)^.{80,117}… https://t\.co/\w{10}$"
-_CLIPPED_REPOST = r"(?s)^RT @.*…$|^RT @.{130,133}\.\.\.$"
+_CLIPPED = r"… https://t\.co/[0-9A-Za-z]{10}$"  # the API cut longer tweets, and linked to the rest
+_RETWEET_PREFIX = f"(?-u){twitter_text.RETWEET_PREFIX}"
 
 
 def to_posts(table: pl.DataFrame, columns: Columns, dates: DateReader, last: bool) -> pl.DataFrame:
@@ -35,10 +34,10 @@ def to_posts(table: pl.DataFrame, columns: Columns, dates: DateReader, last: boo
     table = table.with_columns(_relations(table))
     table = table.with_columns(exact_ids(table[name]) for name in _IDS[1:] if name in table)
     table = table.with_columns(cells.counts(table[name]) for name in ("likes", "reposts") if name in table)
-    times = (
+    stamps = (
         DateReader(dates.dayfirst).read(table[name]) for name in ("edited_at", "received_at") if name in table
     )
-    return table.with_columns(*times, **_entities(table))
+    return table.with_columns(*stamps, **_entities(table))
 
 
 def _role(table: pl.DataFrame, name: str) -> pl.Expr:
@@ -51,7 +50,7 @@ def _text(table: pl.DataFrame, columns: Columns) -> list[pl.Series]:
     text = table.select(pl.coalesce(*fuller, "text").alias("text")).to_series()
     if columns.family == "twarc-csv":
         text = text.str.replace_all(r"\n", "\n", literal=True)
-    escaped = text.str.contains(r"&#?\w+;").arg_true()
+    escaped = text.str.contains(r"&#?[0-9A-Za-z]+;").arg_true()
     text = (
         text.scatter(escaped, [twitter_text.unescape(one) for one in text.gather(escaped)])
         if len(escaped)
@@ -119,10 +118,7 @@ def _kind(table: pl.DataFrame) -> pl.Expr:
     # "RT @name: " decides only where the table does not: people also typed it by hand.
     is_silent = named.is_null() & cells.flag(_role(table, "is_repost")).is_null() & ("repost_id" not in table)
     return (
-        pl.when(
-            said("repost", "repost_id")
-            | (is_silent & pl.col("text").str.contains(twitter_text.RETWEET_PREFIX))
-        )
+        pl.when(said("repost", "repost_id") | (is_silent & pl.col("text").str.contains(_RETWEET_PREFIX)))
         .then(pl.lit("repost"))
         .when(said("quote", "quote_id") | ((named == "reply") & _role(table, "original_id").is_not_null()))
         .then(pl.lit("quote"))
@@ -130,6 +126,20 @@ def _kind(table: pl.DataFrame) -> pl.Expr:
         .then(pl.lit("reply"))
         .otherwise(pl.lit("post"))
     )
+
+
+def _is_clipped(table: pl.DataFrame) -> pl.Expr:
+    """Was the text cut to 140 characters?"""
+    text = pl.col("text")
+    length = text.str.len_chars()
+    old_style = text.str.ends_with("...") & length.is_between(137, 140)
+    is_cut_repost = text.str.starts_with("RT @") & (text.str.ends_with("…") | old_style)
+    looks_cut = text.str.contains(_CLIPPED) & length.is_between(100, 142)
+    said_cut = cells.flag(_role(table, "truncated")) & text.str.contains(r"…|\.\.\.")
+    fuller = [cells.filled(pl.col(name)).is_not_null() for name in TEXTS[:-1] if name in table]
+    return (
+        is_cut_repost | (pl.coalesce(said_cut, looks_cut) & ~pl.any_horizontal(False, *fuller))
+    ).fill_null(False)
 
 
 def _relations(table: pl.DataFrame) -> list[pl.Expr]:
@@ -143,24 +153,14 @@ def _relations(table: pl.DataFrame) -> list[pl.Expr]:
             _reference(table, f"original_{fact}"), found.otherwise(_reference(table, f"quote_{fact}"))
         )
 
-    is_whole = pl.any_horizontal(
-        False, *(cells.filled(pl.col(n)).is_not_null() for n in TEXTS[:-1] if n in table)
-    )
-    looks_clipped = (
-        pl.when(text.str.contains("… https://t.co/", literal=True)).then(text).str.contains(_CLIPPED)
-    )
-    said_clipped = cells.flag(_role(table, "truncated")) & text.str.contains(r"…|\.\.\.")
-    is_clipped = reposted.str.contains(_CLIPPED_REPOST) | (
-        pl.coalesce(said_clipped, looks_clipped) & ~is_whole
-    )
     made = {
-        "text": pl.coalesce(reposted.str.replace(twitter_text.RETWEET_PREFIX, ""), text),
-        "truncated": is_clipped.fill_null(False),
+        "text": pl.coalesce(reposted.str.replace(_RETWEET_PREFIX, ""), text),
+        "truncated": _is_clipped(table),
         "original_id": original("id").str.replace(f"{cells.PERMALINK}.*", "$2"),
         "original_author_id": original("author_id"),
         "original_author": pl.coalesce(
             cells.handle(original("author")),
-            reposted.str.extract(twitter_text.RETWEET_PREFIX),
+            reposted.str.extract(_RETWEET_PREFIX),
             original("id").str.extract(cells.PERMALINK),
         ),
     }

@@ -1,5 +1,6 @@
 """Excel workbooks. Every sheet that has a column of text is read."""
 
+import errno
 import re
 import zipfile
 import zlib
@@ -45,10 +46,19 @@ def _sheets(file: IO[bytes]) -> Iterator[tuple[str, Iterator[Sequence[Any]]]]:
         book = python_calamine.load_workbook(file)
         for sheet in book.sheets_metadata:
             if sheet.typ == python_calamine.SheetTypeEnum.WorkSheet:
-                cells = book.get_sheet_by_name(sheet.name)
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 if cells.height:
                     yield sheet.name, cells.iter_rows()
-    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except (
+        python_calamine.CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        RuntimeError,
+        EOFError,
+        OSError,
+    ) as error:
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
+            raise  # the disk or the network failed, and another try may succeed
         raise ValueError(f"the workbook is damaged ({error})") from None
 
 
@@ -62,8 +72,8 @@ def _check_size(file: IO[bytes]) -> None:
             )
             if entry.file_size > MAX_SHEET_BYTES or (last and width * int(last[2]) > MAX_SHEET_CELLS):
                 raise ValueError(
-                    f"{entry.filename} is over the limit of {MAX_SHEET_CELLS:,} cells or {MAX_SHEET_BYTES >> 30} GB;"
-                    " delete any stray cells, or save it as CSV"
+                    f"{entry.filename} is over the limit of {MAX_SHEET_CELLS:,} cells or"
+                    f" {MAX_SHEET_BYTES >> 30} GB; delete any stray cells, or save it as CSV"
                 )
 
 
