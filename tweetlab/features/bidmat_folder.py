@@ -71,7 +71,7 @@ def to_bidmat(features: Features | Split | Place, out: Place) -> None:
 def _classes(features: Features) -> list[Any]:
     label, settings = features.manifest.label, features.manifest.preprocessing or {}
     if label not in MOOD_COLUMNS:
-        return pl.Series(features.classes).to_list()
+        return features.distinct_labels.to_list()
     groups = set(top_moods(label).values())
     return [mood for mood in MOOD_COLUMNS[label] if mood in groups or not settings.get("group_moods")]
 

@@ -74,7 +74,7 @@ def _packs(files: Sequence[storage.File], target: float) -> Iterator[list[storag
 def _write_archive(folder: str, shared: str, pack: tuple[str, Sequence[storage.File]]) -> int:
     name, files = pack
     stored = io.BytesIO()
-    with tarfile.open(fileobj=stored, mode="w") as archive:
+    with tarfile.open(fileobj=stored, mode="w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive:
         for file in files:
             content = storage.read_bytes(file.path)
             member = tarfile.TarInfo(file.path.removeprefix(shared).replace(os.sep, "/").lstrip("/"))

@@ -1,5 +1,6 @@
 """From counts to a training and a test set. Whatever is fitted sees only the training side."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
@@ -75,7 +76,7 @@ def preprocess(
         raise TweetlabError(
             f"test_fraction={test_fraction!r} is not a fraction from 0 to under 1, such as 0.2."
         )
-    if path == source.path:
+    if os.path.realpath(path) == os.path.realpath(source.path):
         raise TweetlabError(f"{out} holds the features themselves. Give another folder.")
     width = None if n_words is None else whole_number("n_words", n_words)
     size = max(source.batch_sizes) if batch_size is None else whole_number("batch_size", batch_size)

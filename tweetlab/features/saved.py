@@ -95,12 +95,16 @@ class Features:
         """Every user's `author_id` in sorted order, whether or not a post of theirs was kept."""
         return self.table("users")["author_id"].to_numpy()
 
-    @cached_property
+    @property
     def classes(self) -> np.ndarray:
         """The distinct labels of the whole folder in sorted order, as `partial_fit` wants them."""
+        return self.distinct_labels.to_numpy()
+
+    @cached_property
+    def distinct_labels(self) -> pl.Series:
         sides = [Features(self.path, self.manifest, side) for side in self.manifest.batches]
         labels = pl.concat([side._label_counts for side in sides], how="vertical_relaxed")["label"]
-        return labels.drop_nulls().unique().sort().to_numpy()
+        return labels.drop_nulls().unique().sort()
 
     @property
     def label_counts(self) -> "pd.DataFrame":
