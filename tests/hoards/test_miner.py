@@ -73,7 +73,7 @@ DEFINED = [
 ]
 UNDEFINED = [
     "Veel Amsterdammers (Amsterdam) fietsen.",
-    "Fire at 1 EXAMPLE AVE, PORT [Portland Police report]",
+    "Fire at 1 EXAMPLE AVE, PORT [Portland Police #12345]",
     "The #Example - #BioLab (#ExampleBioLab) vaccine.",
     "Use a map, a compass, or GPS.",
     "",

@@ -50,6 +50,12 @@ def test_a_file_reads_alike_however_it_was_saved(encoding, long):
     assert [(t.long, t.context) for t in mine_hoard("one.TXT").topics] == [(long, f"Voilà: {long} (UE)")]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\0\n"])
+def test_any_line_ending_ends_a_glossary_entry(end):
+    Path("one.txt").write_bytes(f"Terms{end}GDP: gross domestic product{end}More words follow here".encode())
+    assert glossary("one.txt")["long"].tolist() == ["gross domestic product"]
+
+
 def test_a_glossary_names_what_it_left_out(notes):
     (notes / "a.txt").write_bytes(bytes(range(255)))
     with pytest.warns(TweetlabWarning, match="a.txt was left out"):

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tweetlab.corpus.arguments import as_count
+from tweetlab.report.fonts import legible
 from tweetlab.report.glossary import for_reading
 from tweetlab.report.markdown import Markdown, counted, fill, listing, table
 from tweetlab.report.plots import draw_bars
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LONGEST_GLOSSARY = 500  # rows in a report
+_LABEL_WIDTH = 64  # long forms often differ only near the end
 
 
 def plot_glossary(glossary: "pd.DataFrame", n: int | None = 20, unit: str = "documents") -> Plot:
@@ -76,6 +78,8 @@ def _ambiguous(glossary: "pd.DataFrame") -> "pd.DataFrame":
 
 def _bars(title: str, rows: "pd.DataFrame", unit: str) -> Plot:
     with plotting(title, rows[["short", "long", "documents"]], 1.2 + 0.24 * len(rows)) as (plot, axes):
-        draw_bars(axes, rows["short"] + ": " + rows["long"], rows["documents"])
+        draw_bars(axes, rows["short"], rows["documents"])
+        labels = [legible(label, _LABEL_WIDTH) for label in rows["short"] + ": " + rows["long"]]
+        axes.set_yticks(range(len(rows)), labels)
         axes.set_xlabel(f"{unit.capitalize()} that define it")
     return plot

@@ -71,6 +71,6 @@ def _text_of(path: str) -> str:
     text = from_bytes(
         storage.read_bytes(path), threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()
-    if text is None or "\0" in str(text):
+    if text is None:
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text).replace("\r\n", "\n")
+    return str(text).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")

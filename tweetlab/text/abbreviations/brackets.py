@@ -3,6 +3,7 @@
 import re
 
 from tweetlab.text.abbreviations.definition import Definition, defined_after, defined_before
+from tweetlab.text.abbreviations.names import NAME_COST
 from tweetlab.text.abbreviations.short_forms import has_inner_capital, is_short_form
 from tweetlab.text.abbreviations.words import HEREAFTER, QUOTES
 
@@ -43,7 +44,8 @@ def _in_bracket(text: str, opening: int, inside: str) -> Definition | None:
         first = _bare(parts[0])
         start = opening + 1 + inside.find(first)
     if is_short_form(first) and (found := defined_before(text, opening, first, start)):
-        return found
+        is_guess = found.cost == NAME_COST
+        return (is_guess and "/" in first and _with_a_tail(text, opening, first, start)) or found
     if (
         len(first) > 4
         and not (first.isupper() and " " not in inside)

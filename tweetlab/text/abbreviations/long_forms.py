@@ -51,7 +51,7 @@ def cost_as_long_form(phrase: str, short: str) -> float | None:
     if fold(short[0]) not in [word[0] for word in opening_words] or not _explains(phrase, short):
         return None
     start, cost = _spelled_ending(phrase, short) or (len(phrase), LOOSE)
-    # A clipped word explains only itself: "PORT [Portland police report]" is no definition.
+    # A clipped word explains only itself: "PORT [Portland Police 12]" is no definition.
     if cost > DOUBTFUL and short.isalpha() and opening_words[0].startswith(short.lower()):
         return None
     if not start:
