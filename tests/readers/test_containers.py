@@ -14,6 +14,7 @@ import tweetlab as tl
 from tests.readers.samples import counts, lines, read, tarred, user, v1, zipped
 from tweetlab.readers import containers, gunzip
 from tweetlab.readers.batch import Batch
+from tweetlab.readers.document import HEAD_BYTES
 from tweetlab.readers.files import read_file
 
 POSTS = lines(*(v1(number, f"Post {number**7}") for number in range(2000)))
@@ -109,7 +110,9 @@ def test_archives_nested_past_the_limit_are_refused():
 
 def test_a_failing_disk_is_not_taken_for_damage():
     class Failing(io.BytesIO):
-        def readinto(self, buffer):
+        def read(self, size):
+            if size == HEAD_BYTES:
+                return super().read(size)
             raise OSError(5, "Input/output error")
 
     with pytest.raises(OSError, match="Input/output"):

@@ -31,6 +31,8 @@ LAYOUTS = {
     "array": json.dumps(TWEETS).encode(),
     "marked array": codecs.BOM_UTF8 + json.dumps(TWEETS, indent=1).encode(),
     "arrays": lines(TWEETS[:2], TWEETS[2:]),
+    "wrapped": lines({"query": "rain", "tweets": TWEETS[:2]}, {"data": TWEETS[2:]}),
+    "search index dump": lines(*({"_id": 1, "_source": tweet} for tweet in TWEETS)),
     "pretty objects": "\n".join(json.dumps(tweet, indent=2) for tweet in TWEETS).encode(),
 }
 

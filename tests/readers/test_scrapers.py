@@ -68,7 +68,7 @@ def test_a_raw_reply_gives_its_pinned_plain_and_threaded_posts_in_order():
 
     quote = graphql(1, quoted_status_result={"result": graphql(9)})
     thread = [{"item": item(one)} for one in (limited(graphql(2)), {"__typename": "TweetTombstone"})]
-    entries = [item(quote), {"items": thread}, item({"__typename": "Tweet"}), {"cursorType": "Top"}]
+    entries = [item(quote), {"items": thread}, item({"rest_id": "5"}), {"cursorType": "Top"}]
     instructions = [{"entry": {"content": item(graphql(0))}}, {"entries": [{"content": e} for e in entries]}]
     batch = read(lines({"data": {"user": {"result": {"timeline": {"instructions": instructions}}}}}))
     assert batch.posts()["id"].to_list() == [str(ID + number) for number in range(3)]

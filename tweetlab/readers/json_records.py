@@ -30,6 +30,7 @@ FORMATS: list[JsonFormat] = [  # the first match wins
     *x_archive_tweets.FORMATS,
     *twitter_v1.FORMATS,
 ]
+_WRAPPER_KEYS = ("tweets", "posts", "toots", "items", "data", "_source")
 _RAW_SURROGATE = re.compile(rb"\xed[\xa0-\xbf]")
 TOO_DEEP = "a record is nested too deeply; the limit is some hundreds of levels"
 
@@ -84,8 +85,21 @@ class RecordReader:
                 raise ValueError(f"a {found.name} record without its id or text")
             self.format, self._decode = found, decoder(found.shape).decode
             self.batch.name_format(found.name)
+        elif wrapped := self._wrapped_records(fields):
+            for record in wrapped:
+                self.read(msgspec.json.encode(record), self.batch.line)
         else:
             self.batch.skip()
+
+    def _wrapped_records(self, fields: dict[str, Any]) -> list[dict[str, Any]]:
+        """The records that a script or a database has put under a key of its own."""
+        for value in map(fields.get, _WRAPPER_KEYS):
+            records = [
+                item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)
+            ]
+            if any(map(self.recognise, records)):
+                return records
+        return []
 
     def recognise(self, fields: dict[str, Any]) -> JsonFormat | None:
         return next((candidate for candidate in self.formats if candidate.matches(fields)), None)

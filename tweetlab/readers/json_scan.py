@@ -6,14 +6,13 @@ from collections.abc import Callable
 import msgspec
 
 from tweetlab.readers.json_records import FORMATS, TOO_DEEP, RecordReader
+from tweetlab.readers.record import value_end
 
 MAX_RECORD_BYTES = 256 << 20
 TOO_LARGE = f"a record is over the limit of {MAX_RECORD_BYTES >> 20} MB"
 
-_RAW = msgspec.json.Decoder(msgspec.Raw)
 _BETWEEN_RECORDS = re.compile(rb"(?:[\s\[\],;\x1e]|\xef\xbb\xbf)*+")
 _OBJECT_START = re.compile(rb'\{\s*"')
-_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 _PLACE = re.compile(r"\(byte (\d+)\)")
 _LONGEST_WORD = len(r"\ud83d\ude00")
 _READ_BYTES = 1 << 20
@@ -29,7 +28,8 @@ _LONE_SURROGATE = re.compile(
     | (ud[89a-f]\w\w) )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_STRING_OR_NAN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)')
+_NAN = re.compile(rb"(?:NaN|-?Infinity)(?=\s*[,\]}])")
+_STRING_OR_NAN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(%b)' % _NAN.pattern)
 
 
 def mend(data: bytes) -> bytes:
@@ -42,11 +42,11 @@ class Scanner:
 
     def __init__(self, reader: RecordReader, line: int, more: Callable[[int], bytes] | None = None) -> None:
         self.reader, self.line, self.more = reader, line, more
-        self.data, self.at = b"", 0
+        self.data, self.at, self.is_mended = b"", 0, False
 
     def scan(self, data: bytes, wanted: Callable[[], bool] = lambda: True) -> None:
         """Read `data`, and whatever `more` adds. Objects are only passed over while `wanted()` is false."""
-        self.data, self.at = mend(data), 0
+        self.data, self.at, self.is_mended = data, 0, False
         while self._reach_record():
             end = self._object_end() if self.data[self.at] == ord("{") else None
             if end is None:
@@ -66,27 +66,31 @@ class Scanner:
         """Where the object at the cursor ends, or None if it is broken."""
         while True:
             try:
-                _RAW.decode(memoryview(self.data)[self.at :])
-                return len(self.data)
+                return value_end(self.data, self.at)
             except RecursionError:
                 raise ValueError(TOO_DEEP) from None
             except msgspec.DecodeError as error:
-                # msgspec has no call that stops after one value, but its error says where the next begins.
-                if trailing := _TRAILING.search(str(error)):
-                    return self.at + int(trailing[1]) - 1
                 place = _PLACE.search(str(error))
                 fault = self.at + int(place[1]) if place else len(self.data)
-                may_go_on = len(self.data) - fault < _LONGEST_WORD
-                if not ((may_go_on and self._extend()) or self._null_nans(fault)):
+                if self._mend_surrogates() or self._null_nans(fault):
+                    continue
+                if len(self.data) - fault >= _LONGEST_WORD or not self._extend():
                     return None
+
+    def _mend_surrogates(self) -> bool:
+        was_mended, self.is_mended = self.is_mended, True
+        return not was_mended and self._replace_rest(mend(self.data[self.at :]))
 
     def _null_nans(self, fault: int) -> bool:
         """Python's json module writes NaN for a missing value, though JSON has no such word."""
-        if not self.data.startswith((b"NaN", b"Infinity", b"-Infinity"), fault):
+        if not _NAN.match(self.data, fault):
             return False
         rest = _STRING_OR_NAN.sub(lambda found: b"null" if found[1] else found[0], self.data[self.at :])
-        changed = rest != self.data[self.at :]
-        self.data = self.data[: self.at] + rest
+        return self._replace_rest(rest)
+
+    def _replace_rest(self, rest: bytes) -> bool:
+        if changed := rest != self.data[self.at :]:
+            self.data = self.data[: self.at] + rest
         return changed
 
     def _pass_damage(self, counted: bool) -> None:
@@ -124,7 +128,7 @@ class Scanner:
         if not (added := self.more(wanted) if self.more else b""):
             return False
         kept = max(0, self.at - _KEY_BYTES)
-        self.data, self.at = mend(self.data[kept:] + added), self.at - kept
+        self.data, self.at, self.is_mended = self.data[kept:] + added, self.at - kept, False
         return True
 
     def _is_record(self, raw: bytes, holders: set[bytes]) -> bool:

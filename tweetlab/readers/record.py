@@ -1,5 +1,6 @@
 """What a JSON format is made of, and how a record is decoded into its shape."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +13,9 @@ from tweetlab.readers.batch import Batch, Gap
 COLLECTED_VERSION = 1
 
 Shape = TypeVar("Shape", bound=msgspec.Struct)
+
+_RAW = msgspec.json.Decoder(msgspec.Raw)
+_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 
 
 class Deletion(msgspec.Struct, gc=False):
@@ -55,3 +59,15 @@ class JsonFormat:
 @cache
 def decoder(shape: type[Shape]) -> msgspec.json.Decoder[Shape]:
     return msgspec.json.Decoder(shape, strict=False)
+
+
+def value_end(data: bytes | memoryview, start: int) -> int:
+    """Where the JSON value that begins at `start` ends, with any space after it."""
+    try:
+        _RAW.decode(memoryview(data)[start:])
+    except msgspec.DecodeError as error:
+        # msgspec has no call that stops after one value, but its error says where the next begins.
+        if trailing := _TRAILING.search(str(error)):
+            return start + int(trailing[1]) - 1
+        raise
+    return len(data)

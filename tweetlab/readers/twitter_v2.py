@@ -46,9 +46,9 @@ class Tweet(Record, gc=False):
     """A post, or a reference to one: flattening copies the post's fields into the reference."""
 
     id: Id = None
-    id_str: Id = None  # only to tell v1.1 apart
+    id_str: Id = None
     type: str | None = None
-    event_type: str | None = None  # of a direct message
+    event_type: str | None = None
     text: str | None = None
     created_at: str | int | None = None
     lang: str | None = None
@@ -171,9 +171,14 @@ def _read_tweet(tweet: Tweet, batch: Batch, context: _Context = _NO_CONTEXT) -> 
     return True
 
 
+def _is_own(tweet: Tweet) -> bool:
+    """Not a v1.1 tweet, a reference or a direct message."""
+    return not (tweet.id_str or tweet.type or tweet.event_type)
+
+
 def _read_page(page: Page, batch: Batch) -> bool:
     tweets = [page.data] if isinstance(page.data, Tweet) else page.data or []
-    if not any((tweet.text is not None and not tweet.event_type) or tweet.delete for tweet in tweets):
+    if not any(_is_own(tweet) and (tweet.text is not None or tweet.delete) for tweet in tweets):
         return False
     context = _Context(page.includes) if page.includes else _NO_CONTEXT
     for tweet in tweets:
@@ -183,13 +188,13 @@ def _read_page(page: Page, batch: Batch) -> bool:
 
 
 def _read_flat(tweet: Tweet, batch: Batch) -> bool:
-    return not (tweet.id_str or tweet.type or tweet.event_type) and _read_tweet(tweet, batch)
+    return _is_own(tweet) and _read_tweet(tweet, batch)
 
 
 def _is_page(fields: dict[str, Any]) -> bool:
     data = fields.get("data")
     return any(
-        isinstance(item, dict) and "event_type" not in item and ("text" in item or "delete" in item)
+        isinstance(item, dict) and _FOREIGN_KEYS.isdisjoint(item) and ("text" in item or "delete" in item)
         for item in (data if isinstance(data, list) else [data])
     )
 

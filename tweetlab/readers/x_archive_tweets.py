@@ -17,7 +17,7 @@ from tweetlab.readers.twitter_text import PERMALINK, Link, unescape
 
 _CLOCK_SLACK = (0, -1, 1, -2, 2)  # seconds between a tweet and its note
 _ELLIPSIS_AT_END = re.compile(r"…(?: https://t\.co/\w+)*$")
-_NOT_COMPARED = re.compile(r"https?://\S+|@\w+|\W")
+_NOT_COMPARED = re.compile(r"https?://\S+|@\w*|[^\w@]+")
 _FULL_LENGTH = 260  # X cuts a long post at a space, a little short of 280
 _WIDE = re.compile("[^\0-\u10ff]")  # these count twice toward that
 
@@ -94,21 +94,25 @@ class Archive:
 
     def _note_of(self, tweet: Entry, text: str) -> NoteBody | None:
         """No id links the two. A thread's posts share their second, so the words must bear the time out."""
-        if not self.notes or text.startswith("RT @") or not _is_long(text):
+        if not self.notes or text.startswith("RT @") or not _may_be_cut(text):
             return None
         try:
             second = int(parsedate_to_datetime(str(tweet.created_at)).timestamp())
         except (ValueError, OverflowError):
             return None
-        start = _NOT_COMPARED.sub("", unescape(text))
-        near = (note for slack in _CLOCK_SLACK for note in self.notes.get(second + slack, ()))
-        agreeing = next((note for note in near if _NOT_COMPARED.sub("", note.text).startswith(start)), None)
+        for note in (note for slack in _CLOCK_SLACK for note in self.notes.get(second + slack, ())):
+            if _letters(note.text[: 2 * len(text)]).startswith(_letters(unescape(text))):
+                return note
         at_once = self.notes.get(second, [])
-        return agreeing or (at_once[0] if len(at_once) == 1 and _is_clipped(text) else None)
+        return at_once[0] if len(at_once) == 1 and _is_clipped(text) else None
 
 
-def _is_long(text: str) -> bool:
-    return "…" in text or _width(text) > _FULL_LENGTH // 2
+def _letters(text: str) -> str:
+    return _NOT_COMPARED.sub("", text)
+
+
+def _may_be_cut(text: str) -> bool:
+    return "…" in text or len(text) > _FULL_LENGTH // 3
 
 
 def _is_clipped(text: str) -> bool:

@@ -1,12 +1,12 @@
 """The GraphQL replies behind X's web app: raw, or a post at a time as Zeeschuimer and 4CAT save them."""
 
-from collections.abc import Iterator
+import re
 from typing import Any
 
 import msgspec
 
 from tweetlab.readers.batch import Batch
-from tweetlab.readers.record import JsonFormat, Record
+from tweetlab.readers.record import JsonFormat, Record, value_end
 from tweetlab.readers.repair import decode_leniently
 from tweetlab.readers.twitter_notes import attach_note
 from tweetlab.readers.twitter_v1 import EditHistory, Entities, Id, Quoted, Tweet, User, read_tweet
@@ -68,18 +68,26 @@ class Item(OtherItem, gc=False):
 
 
 class Reply(Record, gc=False):
-    data: dict[str, Any] | None = None
+    data: msgspec.Raw = msgspec.Raw(b"{}")
+
+
+class Found(msgspec.Struct, gc=False):
+    found: list[Result] | Result | None = None
 
 
 _X_PLATFORMS = ("twitter.com", "x.com")
-_UNAVAILABLE = ("TweetTombstone", "TweetUnavailable")
-_CONTEXT_KEYS = ("quoted_status_result", "retweeted_status_result", "user_results")
+_RESULT_KEY = re.compile(rb'"tweet(?:_result|Result)s?"\s*:')
+
+
+def _innermost(result: Result | None) -> Result | None:
+    while result and (inner := result.result or result.tweet):
+        result = inner
+    return result
 
 
 def _to_tweet(result: Result | None) -> Tweet | None:
     """The post in the layout of API v1.1."""
-    while result and (inner := result.result or result.tweet):
-        result = inner
+    result = _innermost(result)
     if not (result and (tweet := result.legacy)):
         return None
     tweet.id_str = result.rest_id or tweet.id_str
@@ -122,27 +130,21 @@ def _read_other_item(item: OtherItem, batch: Batch) -> bool:
 
 
 def _read_reply(reply: Reply, batch: Batch) -> bool:
-    found = list(_posts_within(reply.data))
-    for fields in found:
-        if fields.get("__typename") in _UNAVAILABLE:
-            batch.skip()
-        elif not _read_result(decode_leniently(msgspec.json.encode(fields), Result, batch), batch):
-            batch.reject(batch.line, "a post without its id or text")
-    return bool(found)
-
-
-def _posts_within(data: Any) -> Iterator[dict[str, Any]]:
-    """The outermost posts, in order. Each kind of timeline keeps them under keys of its own."""
-    pending = [data]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, list):
-            pending += reversed(value)
-        elif isinstance(value, dict):
-            if _is_result(value) or value.get("__typename") in ("Tweet", *_UNAVAILABLE):
-                yield value
-            else:
-                pending += (value[key] for key in reversed(value) if key not in _CONTEXT_KEYS)
+    """Each kind of timeline nests its posts in a way of its own, so they are found by their last key."""
+    data, end = memoryview(reply.data), 0
+    while key := _RESULT_KEY.search(data, end):
+        end = value_end(data, key.end())
+        found = (
+            decode_leniently(b'{"found":%b}' % bytes(data[key.end() : end]), Found, batch).found or Result()
+        )
+        for result in found if isinstance(found, list) else [found]:
+            if _read_result(result, batch):
+                continue
+            if (inner := _innermost(result)) and (inner.legacy or inner.rest_id):
+                batch.reject(batch.line, "a post without its id or text")
+            else:  # deleted or withheld
+                batch.skip()
+    return end > 0
 
 
 def _is_result(fields: dict[str, Any]) -> bool:
@@ -161,7 +163,9 @@ def _is_other_item(fields: dict[str, Any]) -> bool:
 
 
 def _is_reply(fields: dict[str, Any]) -> bool:
-    return isinstance(fields.get("data"), dict) and any(_posts_within(fields["data"]))
+    return isinstance(fields.get("data"), dict) and bool(
+        _RESULT_KEY.search(msgspec.json.encode(fields["data"]))
+    )
 
 
 FORMATS = [
