@@ -1,4 +1,4 @@
-"""Featurizing beside scikit-learn and gensim. Each job runs in a process of its own, timed after its imports."""
+"""Featurizing beside scikit-learn and gensim. Each job has its own process, and is timed after imports."""
 
 import html
 import re

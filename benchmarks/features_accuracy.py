@@ -1,4 +1,4 @@
-"""Held-out accuracy on NLTK's positive and negative tweets, without the emoticons that define their labels."""
+"""Held-out accuracy on NLTK's positive and negative tweets, without the emoticons that label them."""
 
 import tempfile
 from pathlib import Path
@@ -10,7 +10,7 @@ from benchmarks.measure import SHARED, print_table
 from tweetlab.features import Features
 
 SEEDS = range(5)
-# The tokenizer reads an emoticon that touches a word, as in ":Dgood" or "a.com/:p", as part of something else.
+# The tokenizer alone would leave the letter of an emoticon that touches a word, as in ":Dgood".
 EMOTICON = r"[:;=]-?[()DPp]"
 
 

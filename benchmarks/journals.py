@@ -1,4 +1,4 @@
-"""Grow a folder of LiveJournal XML whose posts are about 200 words of grown tweets, without links or signs."""
+"""Grow LiveJournal XML whose posts are about 200 words of grown tweets, without their links, @ or #."""
 
 import random
 from pathlib import Path

@@ -38,6 +38,7 @@ _EXPORTS = {
     "features.bidmat": ["read_bidmat", "write_bidmat"],
     "features.bidmat_folder": ["to_bidmat", "from_bidmat"],
     "report.plots": ["plot_top", "plot_words", "plot_timeline"],
+    "report.features": ["plot_zipf", "plot_labels"],
     "report.display": ["show", "say", "if_possible"],
     "report.build": ["write_report"],
     "corpus.spreadsheets": ["write_csv"],

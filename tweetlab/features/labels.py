@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -13,7 +14,7 @@ from tweetlab.errors import TweetlabError
 from tweetlab.readers.livejournal_moods import MOOD_IDS, MOOD_NAMES, top_mood
 
 Label = str | Iterable[str] | None
-MOOD_COLUMNS = {"mood": list(MOOD_IDS), "mood_id": list(MOOD_NAMES)}
+MOOD_COLUMNS: dict[str, list[Any]] = {"mood": list(MOOD_IDS), "mood_id": list(MOOD_NAMES)}
 _SIGNS = {"hashtags": "#", "mentions": "@"}
 
 

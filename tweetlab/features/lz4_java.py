@@ -29,7 +29,8 @@ def compress(data: bytes) -> bytes:
 
 def decompress(stream: bytes) -> bytes:
     """The bytes that a stream holds. Damage is a ValueError."""
-    blocks, position = [], 0
+    blocks: list[bytes] = []
+    position = 0
     while position + _HEADER.size <= len(stream):
         magic, token, stored, size, checksum = _HEADER.unpack_from(stream, position)
         if magic != MAGIC or size > 1 << 10 + (token & 0x0F):

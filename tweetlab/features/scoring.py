@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from tweetlab.corpus.frames import to_pandas
-from tweetlab.errors import TweetlabError
+from tweetlab.errors import MissingData, TweetlabError
 from tweetlab.features.folder import Place
 from tweetlab.features.options import whole_number
 from tweetlab.features.saved import Split, opened
@@ -29,7 +29,7 @@ def baseline(split: Split | Place, model: Any = None, epochs: int = 1) -> "pd.Da
 
     sides = opened(split)
     if not isinstance(sides, Split) or not len(sides.test) or sides.train.manifest.label is None:
-        raise TweetlabError("A baseline needs labelled posts, split by tl.preprocess with some held out.")
+        raise MissingData("A baseline needs labelled posts, split by tl.preprocess with some held out.")
     model = MultinomialNB() if model is None else model
     if not hasattr(model, "partial_fit"):
         raise TweetlabError(f"{model!r:.60} has no partial_fit. Fit it to train.matrix() and train.labels.")

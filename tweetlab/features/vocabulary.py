@@ -65,7 +65,7 @@ class Vocabulary(Sequence[str]):
         cut = f"; {lost.words:,} trimmed, at a count of {lost.highest_count:,} or less" if lost.words else ""
         return f"<Vocabulary of {len(self):,} terms{cut}>"
 
-    def index(self, term: str, *_: int) -> int:  # type: ignore[override]
+    def index(self, term: str, *_: int) -> int:
         """A term's column."""
         if term not in self:
             raise TweetlabError(
