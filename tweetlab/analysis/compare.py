@@ -1,0 +1,152 @@
+"""The terms that set two corpora apart."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from tweetlab import parallel
+from tweetlab.analysis.evidence import sample_posts
+from tweetlab.analysis.numbered import NumberedPart, numbered_parts, term_count
+from tweetlab.analysis.significance import check_positive, g_squared, p_of_g_squared, q_values
+from tweetlab.analysis.voices import count_voices, roster, voices_of_each
+from tweetlab.corpus.corpus import Corpus
+from tweetlab.corpus.frames import to_pandas
+from tweetlab.corpus.lexicon import Lexicon, lexicon_of
+from tweetlab.errors import MissingData, TweetlabError
+from tweetlab.text.chunks import Rows
+from tweetlab.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PRIOR = 500  # the weight, in uses, of the prior that both sides talk as the two do together
+EXAMPLES = 25  # rows of each side that get an example post
+
+
+def compare(
+    corpus_a: Corpus, corpus_b: Corpus, tokenizer: Tokenizer | None = None, *, min_authors: int = 3
+) -> "pd.DataFrame":
+    """The terms that one corpus uses more than the other, the surest first.
+
+    Columns: term, word, side ("a" or "b"), count_a and count_b (uses), authors_a and authors_b, log_ratio,
+    log_odds, z, g2, p, q, example. The statistics are of `authors`: an account counts once for a term,
+    a repost counts as its original's author, and a copied text once. A term is listed if `min_authors` use
+    it on its side. Posts in both corpora are left out, but a corpus that lies wholly inside the other is
+    compared with the rest of it.
+
+    >>> import tweetlab as tl
+    >>> corpus = tl.load(tl.SAMPLE)
+    >>> table = tl.compare(corpus.filter(tags="rain"), corpus.filter(tags="snow"))
+    >>> table.set_index("word").loc[["puddles", "snowmen"], "side"].tolist()
+    ['a', 'b']
+    """
+    for corpus in corpus_a, corpus_b:
+        if not isinstance(corpus, Corpus):
+            raise TweetlabError(f"compare takes two corpora, as corpus.filter(tags=...), not {corpus!r:.60}.")
+    check_positive("min_authors", min_authors)
+    memo = corpus_a.memo if corpus_a.memo is corpus_b.memo else {}
+    every = {part.stored.name: part for part in [*corpus_a.parts, *corpus_b.parts]}
+    lexicon = lexicon_of(replace(corpus_a, parts=list(every.values()), memo=memo), tokenizer)
+    parts = [numbered_parts(corpus, lexicon) for corpus in (corpus_a, corpus_b)]
+    rosters, shared = _apart(*(roster(side, lexicon) for side in parts))
+    uses = [_uses(*side, lexicon) for side in zip(parts, rosters, strict=True)]
+    a, b = (_authors(*side, lexicon) for side in zip(parts, rosters, strict=True))
+    total_a, total_b = int(a.sum()), int(b.sum())
+    if not total_a or not total_b:
+        raise MissingData(f"The posts of the {'second' if total_a else 'first'} corpus have no terms.")
+
+    favours_a = a * total_b >= b * total_a
+    numbers = np.flatnonzero(np.where(favours_a, a, b) >= min_authors)
+    table = _spelled(numbers, *uses, lexicon).with_columns(
+        side=pl.Series(["b", "a"]).gather(favours_a[numbers].astype(int)),
+        authors_a=a[numbers],
+        authors_b=b[numbers],
+        **_statistics(a[numbers], b[numbers], total_a, total_b),
+    )
+    table = _with_examples(table.sort("g2", "number", descending=[True, False]), parts)
+    result = to_pandas(table.select("term", "word", "side", pl.exclude("term", "word", "side", "number")))
+    sizes = {"posts_a": len(rosters[0]), "posts_b": len(rosters[1]), "posts_in_both": shared}
+    result.attrs = {**sizes, "total_a": total_a, "total_b": total_b}
+    return result
+
+
+def _apart(a: pl.DataFrame, b: pl.DataFrame) -> tuple[list[pl.DataFrame], int]:
+    """The posts that count for each side, and how many are in both."""
+    if a.is_empty() or b.is_empty():
+        raise MissingData(f"The {'first' if a.is_empty() else 'second'} corpus has no posts to compare.")
+    only_a, only_b = (
+        own.join(other, on="key", how="anti", maintain_order="left") for own, other in ((a, b), (b, a))
+    )
+    if only_a.is_empty() and only_b.is_empty():
+        raise MissingData("The two corpora hold the same posts.")
+    return [only_a if len(only_a) else a, only_b if len(only_b) else b], len(a) - len(only_a)
+
+
+def _uses(parts: Sequence[NumberedPart], posts: pl.DataFrame, lexicon: Lexicon) -> np.ndarray:
+    """How often each of the lexicon's columns occurs."""
+    shares = [(parts[rows["part"][0]], rows["row"].to_numpy()) for rows in posts.partition_by("part")]
+    total = np.zeros(len(lexicon.vocabulary), np.int64)
+    for (part, _), counts in zip(shares, parallel.run(_part_uses, shares), strict=True):
+        total[part.columns] += counts
+    return total
+
+
+def _part_uses(share: tuple[NumberedPart, np.ndarray]) -> np.ndarray:
+    part, rows = share
+    return np.bincount(part.tokens(rows).values, minlength=len(part.columns))
+
+
+def _authors(parts: Sequence[NumberedPart], posts: pl.DataFrame, lexicon: Lexicon) -> np.ndarray:
+    total = np.zeros(term_count(lexicon), np.int64)
+    for counts in count_voices(parts, posts, _count_terms):
+        total[counts["number"].to_numpy()] += counts["authors"].to_numpy()
+    return total
+
+
+def _count_terms(voices: np.ndarray, terms: Rows) -> pl.DataFrame:
+    counts = voices_of_each(np.repeat(voices, terms.lengths), terms.values)
+    return pl.DataFrame({"number": (used := np.flatnonzero(counts)), "authors": counts[used]})
+
+
+def _spelled(numbers: np.ndarray, uses_a: np.ndarray, uses_b: np.ndarray, lexicon: Lexicon) -> pl.DataFrame:
+    """These terms in order, with their commonest spelling and their uses on each side."""
+    columns = np.flatnonzero(np.isin(lexicon.term_numbers, numbers, kind="table"))
+    spellings = lexicon.vocabulary[columns].with_columns(
+        number=lexicon.term_numbers[columns], count_a=uses_a[columns], count_b=uses_b[columns]
+    )
+    most_used = (pl.col("count_a") + pl.col("count_b")).arg_max()
+    return spellings.group_by("number", maintain_order=True).agg(
+        pl.col("term", "word").get(most_used), pl.sum("count_a", "count_b")
+    )
+
+
+def _statistics(a: np.ndarray, b: np.ndarray, total_a: int, total_b: int) -> dict[str, np.ndarray]:
+    """The log-odds and z are those of Monroe, Colaresi and Quinn's "Fightin' Words" (2008)."""
+    prior = PRIOR * (a + b) / (total_a + total_b + 1)  # the 1 keeps the odds finite for a lone term
+    odds_a, odds_b = (
+        (own + prior) / (total + PRIOR - own - prior) for own, total in ((a, total_a), (b, total_b))
+    )
+    log_odds, g2 = np.log(odds_a / odds_b), g_squared(a, b, total_a, total_b)
+    # Half a use is shared between the sides by size, so that a zero neither divides nor flips the sign.
+    spare = 0.5 / (total_a + total_b)
+    return {
+        "log_ratio": np.log2((a / total_a + spare) / (b / total_b + spare)),
+        "log_odds": log_odds,
+        "z": log_odds / np.sqrt(1 / (a + prior) + 1 / (b + prior)),
+        "g2": g2,
+        "p": (p := p_of_g_squared(g2)),
+        "q": q_values(p),
+    }
+
+
+def _with_examples(table: pl.DataFrame, parts: Sequence[Sequence[NumberedPart]]) -> pl.DataFrame:
+    examples = []
+    for side, own in zip("ab", parts, strict=True):
+        queries = table.filter(side=side).head(EXAMPLES).select("number")
+        # The first of a fair draw: the commonest would be the one viral post, for term after term.
+        found = sample_posts(own, queries).group_by("query").agg(example=pl.first("text"))
+        examples.append(queries[found["query"]].hstack(found.select("example")))
+    return table.join(pl.concat(examples), on="number", how="left", maintain_order="left")

@@ -1,0 +1,67 @@
+"""Example posts for terms: a sample that is the same however the corpus is cut."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from tweetlab import parallel
+from tweetlab.analysis.numbered import NumberedPart, compact, post_key
+
+SAMPLE_POSTS = 100
+
+
+def sample_posts(parts: Sequence[NumberedPart], queries: pl.DataFrame) -> pl.DataFrame:
+    """Up to `SAMPLE_POSTS` posts for each query: those with the lowest hash, so a fair draw.
+
+    A query has a `number`, its term's, and may have `next`, the term after it, or `since` and `until`.
+    The result has query (its row), id, author_id, text, `column` and `next_column` (the lexicon's
+    spellings), and `queries`: all those that the post answers.
+    """
+    search = partial(_sample_part, queries.with_row_index("query"))
+    return parallel.reduce(search, lambda left, right: _lowest(pl.concat([left, right])), parts).sort(
+        "query", "key"
+    )
+
+
+def commonest(column: str, name: str | None = None) -> pl.Expr:
+    """Within each query of a sample, a column's most frequent value; among equals, the first."""
+    value = pl.col(column)
+    return value.unique(maintain_order=True).get(value.unique_counts().arg_max()).alias(name or column)
+
+
+def _sample_part(queries: pl.DataFrame, part: NumberedPart) -> pl.DataFrame:
+    rows = np.flatnonzero(part.part.mask())
+    tokens = part.tokens(rows)
+    wanted = np.isin(part.numbers, queries["number"].to_numpy(), kind="table")
+    places = np.flatnonzero(wanted.take(tokens.values))
+    posts = np.searchsorted(tokens.offsets, places, "right") - 1
+    own, following = tokens.values[places], tokens.values.take(places + 1, mode="clip")
+    uses = pl.DataFrame(
+        {
+            "row": rows[posts],
+            "number": part.numbers[own],
+            "next": np.where(places + 1 < tokens.offsets[posts + 1], part.numbers[following], -1),
+            "column": part.columns[own],
+            "next_column": part.columns[following],
+        }
+    )
+    keys = [name for name in ("number", "next") if name in queries]
+    hits = uses.join(queries.cast(dict.fromkeys(keys, pl.Int32)), on=keys, maintain_order="left")
+    facts = part.part.scan().select(post_key(part.part), "created_at").collect()
+    hits = hits.hstack(facts[hits["row"]])
+    if "since" in queries:
+        hits = hits.filter(pl.col("created_at").is_between("since", "until", closed="left"))
+    hits = hits.unique(["query", "row"], keep="first").select("query", "key", "row", "column", "next_column")
+    sample = _lowest(hits)
+    answered = hits.join(sample, on="row", how="semi").group_by("row").agg(queries="query")
+    sample = sample.join(answered, on="row")
+    details = (
+        part.part.scan().select("id", "author_id", "text").slice(0, None if len(sample) else 0).collect()
+    )
+    return sample.hstack(compact(details[sample["row"]]))
+
+
+def _lowest(hits: pl.DataFrame) -> pl.DataFrame:
+    return hits.filter(pl.col("key").rank("ordinal").over("query") <= SAMPLE_POSTS)
