@@ -30,6 +30,8 @@ _EXPORTS = {
     "analysis.top": ["top", "choose_tags"],
     "analysis.timeline": ["timeline"],
     "analysis.stats": ["summarize", "Stats"],
+    "live.watching": ["watch", "replay"],
+    "dashboard.server": ["Dashboard"],
     "analysis.compare": ["compare"],
     "analysis.collocations": ["collocations"],
     "analysis.concordance": ["keyword_in_context"],

@@ -4,11 +4,11 @@ import datetime as dt
 import json
 import operator
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tweetlab.analysis.stats_display import as_markdown
 from tweetlab.analysis.stats_facts import COLUMNS, LISTS, SHARES, facts_of
 from tweetlab.analysis.top import count_uses, rank_values
 from tweetlab.corpus.arguments import Moment, as_count, as_moment
@@ -24,7 +24,7 @@ CURRENT_SECONDS = 60  # the current rate is taken over this long
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """value, count, with each spelling apart. A value's true count is at most `bound` above its count."""
+    """value, count, with each spelling apart. No count is too high, or more than `bound` too low."""
 
     table: pl.DataFrame = field(default_factory=pl.Schema({"value": pl.String, "count": pl.Int64}).to_frame)
     bound: int = 0
@@ -86,7 +86,7 @@ class Stats:
         return f"<Stats of {self.posts:,} post{'s' * (self.posts != 1)}{span}>"
 
     def _repr_markdown_(self) -> str:
-        return as_markdown(self.to_dict())
+        return import_module("tweetlab.report.statistics").as_markdown(self)
 
     def top(self, what: str = "hashtags", n: int | None = 10) -> "pd.DataFrame":
         """The table that `tl.top` gives. `attrs["bound"]` is how far short a count may be: 0 if exact."""
@@ -110,7 +110,7 @@ class Stats:
             "undated": self.undated,
             "first": self.first and self.first.isoformat(),
             "last": self.last and self.last.isoformat(),
-            **self._rates(moment),
+            **self.rates(moment),
             "shares": {name: getattr(self, name) / self.posts if self.posts else None for name in SHARES},
             **{what: rank_values(getattr(self, what).table, what, limits[what]).to_dicts() for what in LISTS},
             "approximate": bool(bounds),
@@ -121,7 +121,8 @@ class Stats:
         """`to_dict` as JSON."""
         return json.dumps(self.to_dict(n, now), ensure_ascii=False)
 
-    def _rates(self, now: dt.datetime | None) -> dict[str, dict[str, float] | None]:
+    def rates(self, now: dt.datetime | None) -> dict[str, dict[str, float] | None]:
+        """The average rate since the first post, and the current rate over the minute up to `now`."""
         if not (self.first and now and now > self.first):
             return {"average_rate": None, "current_rate": None}
         second = int(now.timestamp())

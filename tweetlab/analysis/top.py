@@ -64,13 +64,14 @@ def choose_tags(corpus: Corpus, tags: Names = None, n: int = 3) -> list[str]:
 
 def find_values(posts: pl.DataFrame, what: str) -> pl.DataFrame:
     """row, value: each use of a hashtag, an emoji and so on, with the place of its post."""
-    column = pl.col(SOURCE_COLUMNS[what])
-    uses = posts.select(value=emoji(column) if what == "emoji" else column).with_row_index("row")
+    uses, value = posts.select(value=SOURCE_COLUMNS[what]).with_row_index("row"), pl.col("value")
+    if what == "emoji":  # plain ASCII holds none, and is much quicker to tell than to search
+        uses = uses.filter(value.str.len_bytes() != value.str.len_chars()).with_columns(value=emoji(value))
     if uses["value"].dtype == pl.List:
         uses = uses.explode("value")
     uses = uses.drop_nulls().cast({"value": pl.String})
     if what in ("urls", "domains"):
-        uses = uses.filter(~pl.col("value").str.contains(OWN_MEDIA))
+        uses = uses.filter(~value.str.contains(OWN_MEDIA))
         uses = uses.with_columns((clean_links if what == "urls" else domains)(uses["value"])).drop_nulls()
     return uses
 

@@ -1,0 +1,1 @@
+"""Live statistics as a web page, served by Bokeh."""

@@ -1,0 +1,102 @@
+"""One visitor's page: its controls, its chart and its cards."""
+
+import datetime as dt
+from typing import Any
+
+from bokeh.document import Document
+from bokeh.models import (
+    ColumnDataSource,
+    DataRange1d,
+    DatetimeTickFormatter,
+    Div,
+    HoverTool,
+    InlineStyleSheet,
+    NumeralTickFormatter,
+    RadioButtonGroup,
+    Range1d,
+    TextInput,
+)
+from bokeh.plotting import figure
+
+from tweetlab.dashboard import cards
+from tweetlab.errors import TweetlabError
+from tweetlab.live.slots import EVER, SECOND, WINDOWS
+from tweetlab.live.watching import Live
+
+_REFRESH_MILLISECONDS = 500
+_CHOICES = [*WINDOWS, EVER]
+_BLUE, _AMBER, _GREY = "#0072B2", "#E69F00", "#667085"
+
+
+class Page:
+    def __init__(self, live: Live) -> None:
+        self._live = live
+        look: dict[str, Any] = {"stylesheets": [InlineStyleSheet(css=cards.STYLE)], "margin": 0}
+        labels = [name.title() for name in _CHOICES]
+        self._window = RadioButtonGroup(labels=labels, active=_CHOICES.index(EVER), name="window", **look)
+        self._tag = TextInput(placeholder="Filter by tag, then Enter", name="tag", width=220, **look)
+        look |= {"disable_math": True, "sizing_mode": "stretch_width"}
+        self._cards = {name: Div(name=name, **look) for name in cards.NAMES}
+        self._bars = ColumnDataSource({"left": [], "right": [], "posts": []})
+        self._gaps = ColumnDataSource({"left": [], "right": []})
+        self._span = Range1d(0, SECOND)
+
+    @classmethod
+    def fill(cls, live: Live, document: Document) -> None:
+        page = cls(live)
+        page.refresh()
+        document.title, document.template = "tweetlab", cards.LAYOUT
+        for root in page._window, page._tag, page._chart(), *page._cards.values():
+            document.add_root(root)
+        page._window.on_change("active", lambda attr, old, new: page.refresh())
+        page._tag.on_change("value", lambda attr, old, new: page.refresh())
+        document.add_periodic_callback(page.refresh, _REFRESH_MILLISECONDS)
+
+    def refresh(self) -> None:
+        window, complaint = _CHOICES[self._window.active or 0], ""
+        try:
+            figures = self._live.to_dict(window, self._tag.value)
+        except TweetlabError as error:
+            figures, complaint = self._live.to_dict(window), f"{error} This shows all posts."
+        for name, text in cards.render(figures, complaint).items():
+            self._cards[name].text = text
+        if series := figures["series"]:
+            since, step, posts = _milliseconds(series["since"]), series["step"] * SECOND, series["posts"]
+            edges = [since + place * step for place in range(len(posts) + 1)]
+            self._bars.data = {"left": edges[:-1], "right": edges[1:], "posts": posts}
+            self._span.update(start=edges[0], end=edges[-1])
+        ends = {"left": "since", "right": "until"}
+        self._gaps.data = {
+            side: [_milliseconds(g[end]) for g in figures["gaps"]] for side, end in ends.items()
+        }
+
+    def _chart(self) -> figure:
+        chart = figure(
+            name="chart",
+            height=210,
+            sizing_mode="stretch_width",
+            x_axis_type="datetime",
+            x_range=self._span,
+            y_range=DataRange1d(start=0, min_interval=1, range_padding=0.15),
+            tools="",
+            toolbar_location=None,
+            outline_line_color=None,
+        )
+        chart.vstrip("left", "right", source=self._gaps, color=_AMBER, alpha=0.25)
+        bars = chart.quad("left", "right", "posts", 0, source=self._bars, color=_BLUE, line_color="white")
+        tips = [("From", "@left{%F %T} UTC"), ("Posts", "@posts{0,0}")]
+        chart.add_tools(HoverTool(renderers=[bars], tooltips=tips, formatters={"@left": "datetime"}))
+        for axis in *chart.xaxis, *chart.yaxis:
+            axis.update(axis_line_color=None, major_tick_line_color=None, minor_tick_line_color=None)
+            axis.update(major_label_text_color=_GREY, major_label_text_font_size="12px")
+        chart.xgrid.visible = False
+        chart.yaxis.formatter = NumeralTickFormatter(format="0,0")
+        chart.yaxis[0].ticker.update(min_interval=1, desired_num_ticks=4)
+        times = dict.fromkeys(["seconds", "minsec"], "%T") | dict.fromkeys(["minutes", "hourmin"], "%H:%M")
+        dates = {"hours": "%d %b %H:%M", "days": "%d %b", "months": "%b %Y"}
+        chart.xaxis.formatter = DatetimeTickFormatter(milliseconds="%T.%3N", **times, **dates)
+        return chart
+
+
+def _milliseconds(iso: str) -> float:
+    return dt.datetime.fromisoformat(iso).timestamp() * SECOND

@@ -1,0 +1,1 @@
+"""Statistics of a stream as it arrives, and of any past moment."""

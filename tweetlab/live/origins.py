@@ -1,0 +1,78 @@
+"""From what a user names to the sources to read, and the stored posts that no source can deliver."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from tweetlab import storage
+from tweetlab.collectors.follow import Follow
+from tweetlab.collectors.kafka import KafkaSource
+from tweetlab.collectors.matcher import Selection
+from tweetlab.collectors.records import STAMP_KEY
+from tweetlab.collectors.replay import Replay
+from tweetlab.collectors.services import open_sources
+from tweetlab.collectors.source import Source
+from tweetlab.collectors.stored import read_blocks
+from tweetlab.corpus.corpus import Corpus
+from tweetlab.corpus.loading import load
+from tweetlab.errors import TweetlabError
+from tweetlab.readers.json_lines import read_lines
+
+One: TypeAlias = str | os.PathLike[str] | Source | Corpus
+Origins: TypeAlias = One | Sequence[One]
+_PROBE_BYTES = 1 << 16
+
+
+def open_origins(
+    origins: Origins, selection: Selection, is_past: bool, mode: str | None = None, **options: Any
+) -> tuple[list[Source], list[Corpus]]:
+    """`options` are those of `open_sources`. The past can be read only from where it is stored."""
+    sources: list[Source] = []
+    corpora: list[Corpus] = []
+    for one in [origins] if isinstance(origins, str) or not isinstance(origins, Sequence) else origins:
+        if isinstance(one, Corpus):
+            corpora.append(one)
+        elif isinstance(one, Source):
+            sources.append(one)
+        elif not isinstance(one, str | os.PathLike) or not str(one).strip():
+            raise TweetlabError(
+                f"A source is a service, a kafka:// address, files or a corpus, not {one!r:.60}."
+            )
+        else:
+            opened = open_sources(one, selection, mode="search" if is_past else mode or "stream", **options)
+            if is_past and not isinstance(opened[0], Replay | KafkaSource):
+                raise TweetlabError(f"Only files and Kafka topics can be replayed. Collect from {one} first.")
+            if options.get("speed") and isinstance(opened[0], KafkaSource):
+                raise TweetlabError("Only files can be replayed at a chosen speed.")
+            tables, has_records = _tables_in(one) if isinstance(opened[0], Follow | Replay) else ([], True)
+            corpora += tables
+            sources += opened if has_records else []
+    if not sources and not corpora:
+        raise TweetlabError("No source of posts was given.")
+    return sources, corpora
+
+
+def _tables_in(path: str | os.PathLike[str]) -> tuple[list[Corpus], bool]:
+    """The posts of spreadsheets, archives and the like; and are there raw records too, or yet to come?"""
+    try:
+        files = storage.list_files(path)
+    except TweetlabError:
+        if not os.path.isdir(storage.absolute(path)):
+            raise
+        return [], True
+    others = [file.path for file in files if file.size and not _holds_records(file.path)]
+    has_records = len(others) < len(files)
+    try:
+        return [load(others, progress=False)] if others else [], has_records
+    except TweetlabError as error:
+        if has_records and str(error).startswith("No posts found"):  # a README beside the records
+            return [], True
+        raise
+
+
+def _holds_records(path: str) -> bool:
+    try:
+        lines = next(filter(None, read_blocks(path, _PROBE_BYTES)), [])
+    except FileNotFoundError:  # a collector has just closed it under another name
+        return True
+    return any(STAMP_KEY in line for line in lines) or read_lines(lines).tally.posts > 0
