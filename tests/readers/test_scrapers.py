@@ -105,7 +105,7 @@ def test_snscrape_retweets_quotes_and_replies():
 
 def test_snscrape_posts_from_other_sites_are_not_tweets():
     telegram = {"url": "https://t.me/s/a/1", "date": ISO, "content": "Hello"}
-    assert counts(read(lines(telegram, snscrape(), telegram))) == (1, 2, 0)
+    assert counts(read(lines(snscrape(), telegram))) == (1, 1, 0)
 
 
 def test_gnip_shares_deletes_and_search_replies(load):

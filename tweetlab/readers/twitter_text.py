@@ -13,7 +13,7 @@ MEDIA_KINDS = {"animated_gif": "gif"}
 RETWEET_PREFIX = r"^RT @(\w+): ?"
 
 _RETWEET_PREFIX = re.compile(RETWEET_PREFIX)
-_ENTITY = re.compile(r"&#?\w+;")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _unescape_entity = lru_cache(maxsize=1024)(html.unescape)
 PERMALINK = re.compile(
     r"https?://(?:\w+\.)?(?:twitter|x)\.com/(\w+|i/web)/status(?:es)?/(\d+)(?:/(photo|video)/\d)?",
