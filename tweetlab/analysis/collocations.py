@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tweetlab.analysis.concordance import terms_of_word
-from tweetlab.analysis.evidence import commonest, sample_posts
+from tweetlab.analysis.evidence import any_text, commonest, sample_posts
 from tweetlab.analysis.numbered import is_address, numbered_parts, term_names
 from tweetlab.analysis.significance import check_positive, g_squared, p_of_g_squared, q_values
 from tweetlab.analysis.voices import count_voices, roster, voices_of_each
@@ -64,7 +64,9 @@ def collocations(
     sample = sample.with_columns(
         phrase=words.gather(sample["column"]) + " " + words.gather(sample["next_column"])
     )
-    found = sample.group_by("query", maintain_order=True).agg(commonest("phrase"), example=pl.first("text"))
+    found = sample.group_by("query", maintain_order=True).agg(
+        pl.col("phrase").get(commonest("phrase")), example=any_text()
+    )
     return to_pandas(
         table.select(
             found["phrase"],

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tweetlab import parallel
-from tweetlab.analysis.evidence import sample_posts
+from tweetlab.analysis.evidence import any_text, sample_posts
 from tweetlab.analysis.numbered import NumberedPart, numbered_parts, term_count
 from tweetlab.analysis.significance import check_positive, g_squared, p_of_g_squared, q_values
 from tweetlab.analysis.voices import count_voices, roster, voices_of_each
@@ -89,7 +89,8 @@ def _uses(parts: Sequence[NumberedPart], posts: pl.DataFrame, lexicon: Lexicon) 
     """How often each of the lexicon's columns occurs."""
     shares = [(parts[rows["part"][0]], rows["row"].to_numpy()) for rows in posts.partition_by("part")]
     total = np.zeros(len(lexicon.vocabulary), np.int64)
-    for (part, _), counts in zip(shares, parallel.run(_part_uses, shares), strict=True):
+    found = parallel.run(_part_uses, shares, scheduler=parts[0].scheduler)
+    for (part, _), counts in zip(shares, found, strict=True):
         total[part.columns] += counts
     return total
 
@@ -146,7 +147,7 @@ def _with_examples(table: pl.DataFrame, parts: Sequence[Sequence[NumberedPart]])
     examples = []
     for side, own in zip("ab", parts, strict=True):
         queries = table.filter(side=side).head(EXAMPLES).select("number")
-        # The first of a fair draw: the commonest would be the one viral post, for term after term.
-        found = sample_posts(own, queries).group_by("query").agg(example=pl.first("text"))
+        # The commonest text would be the one viral post, for term after term.
+        found = sample_posts(own, queries).group_by("query").agg(example=any_text())
         examples.append(queries[found["query"]].hstack(found.select("example")))
     return table.join(pl.concat(examples), on="number", how="left", maintain_order="left")

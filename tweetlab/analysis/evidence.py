@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tweetlab import parallel
-from tweetlab.analysis.numbered import NumberedPart, compact, post_key
+from tweetlab.analysis.numbered import NumberedPart, compact, post_keys
 
 SAMPLE_POSTS = 100
 
@@ -16,19 +16,22 @@ def sample_posts(parts: Sequence[NumberedPart], queries: pl.DataFrame) -> pl.Dat
     """Up to `SAMPLE_POSTS` posts for each query: those with the lowest hash, so a fair draw.
 
     A query has a `number`, its term's, and may have `next`, the term after it, or `since` and `until`.
-    The result has query (its row), id, author_id, text, `column` and `next_column` (the lexicon's
-    spellings), and `queries`: all those that the post answers.
+    The result has query (its row), author_id, text, writer (the handle of who wrote it), column and
+    next_column (the lexicon's spellings), and queries: all those that the post answers.
     """
     search = partial(_sample_part, queries.with_row_index("query"))
-    return parallel.reduce(search, lambda left, right: _lowest(pl.concat([left, right])), parts).sort(
-        "query", "key"
-    )
+    return parallel.reduce(search, _merged, parts, scheduler=parts[0].scheduler).sort("query", "key")
 
 
-def commonest(column: str, name: str | None = None) -> pl.Expr:
-    """Within each query of a sample, a column's most frequent value; among equals, the first."""
+def commonest(column: str) -> pl.Expr:
+    """Within each query of a sample, the place of a column's most frequent value; among equals, the first."""
     value = pl.col(column)
-    return value.unique(maintain_order=True).get(value.unique_counts().arg_max()).alias(name or column)
+    return value.arg_unique().get(value.unique_counts().arg_max())
+
+
+def any_text() -> pl.Expr:
+    """Within each query of a sample, one text at random, and seldom the same as another query's."""
+    return pl.col("text").get(pl.struct("key", "query").hash().arg_min())
 
 
 def _sample_part(queries: pl.DataFrame, part: NumberedPart) -> pl.DataFrame:
@@ -49,7 +52,7 @@ def _sample_part(queries: pl.DataFrame, part: NumberedPart) -> pl.DataFrame:
     )
     keys = [name for name in ("number", "next") if name in queries]
     hits = uses.join(queries.cast(dict.fromkeys(keys, pl.Int32)), on=keys, maintain_order="left")
-    facts = part.part.scan().select(post_key(part.part), "created_at").collect()
+    facts = part.part.scan().select("created_at").collect().with_columns(post_keys(part.part))
     hits = hits.hstack(facts[hits["row"]])
     if "since" in queries:
         hits = hits.filter(pl.col("created_at").is_between("since", "until", closed="left"))
@@ -57,10 +60,13 @@ def _sample_part(queries: pl.DataFrame, part: NumberedPart) -> pl.DataFrame:
     sample = _lowest(hits)
     answered = hits.join(sample, on="row", how="semi").group_by("row").agg(queries="query")
     sample = sample.join(answered, on="row")
-    details = (
-        part.part.scan().select("id", "author_id", "text").slice(0, None if len(sample) else 0).collect()
-    )
+    writer = pl.when(kind="repost").then("original_author").otherwise("author")
+    details = part.part.scan().select("author_id", "text", writer=writer).collect()
     return sample.hstack(compact(details[sample["row"]]))
+
+
+def _merged(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
+    return _lowest(pl.concat([left, right]))
 
 
 def _lowest(hits: pl.DataFrame) -> pl.DataFrame:

@@ -47,7 +47,8 @@ _LAYOUTS = {
         _GEXF,
         '<node id="{}" label="{}"/>',
         "</nodes>\n<edges>\n",
-        '<edge id="{}" source="{}" target="{}" weight="{}"><attvalues><attvalue for="0" value="{}"/></attvalues></edge>',
+        '<edge id="{}" source="{}" target="{}" weight="{}">'
+        '<attvalues><attvalue for="0" value="{}"/></attvalues></edge>',
         "</edges>\n</graph>\n</gexf>\n",
     ),
     ".graphml": _Layout(
@@ -61,7 +62,7 @@ _LAYOUTS = {
 
 
 def to_networkx(edges: "pd.DataFrame") -> "nx.Graph":
-    """A table from `network` or `coordination` as a graph. Nodes have a `label`; edges a `weight` and `kind`.
+    """A table from `network` or `coordination` as a graph. Edges have `weight` and `kind`.
 
     Tables of several kinds, joined with `pd.concat`, give a multigraph.
 

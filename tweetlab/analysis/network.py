@@ -115,7 +115,7 @@ def _tag_edges(posts: pl.DataFrame) -> pl.DataFrame:
     if sizes.max(initial=0) > MAX_TAGS:
         raise TweetlabError(
             f"Post {sets['example'][int(sizes.argmax())]} has {sizes.max():,} hashtags, over the limit of"
-            f" {MAX_TAGS:,} for a network. Leave it out with corpus.where(pl.col('hashtags').list.len() < 100)."
+            f" {MAX_TAGS:,} for a network. Leave it out with corpus.where(...)."
         )
     uses, found = sets.explode("hashtags"), []
     starts, stops = np.arange(1, sizes.sum() + 1), np.repeat(np.cumsum(sizes), sizes)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from tweetlab import parallel
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.lexicon import Lexicon
 from tweetlab.corpus.part import Part
@@ -18,6 +19,7 @@ class NumberedPart:
     stored: PartTerms
     columns: np.ndarray  # for each of the part's own columns, the lexicon's
     numbers: np.ndarray  # and its term's number
+    scheduler: parallel.Scheduler
 
     def tokens(self, rows: np.ndarray) -> Rows:
         """The part's own columns in these stored rows, which are in ascending order."""
@@ -30,11 +32,13 @@ class NumberedPart:
 
 
 def numbered_parts(corpus: Corpus, lexicon: Lexicon) -> list[NumberedPart]:
-    return [
-        NumberedPart(part, PartTerms(part, lexicon.tokenizer), columns, lexicon.term_numbers.take(columns))
-        for part in corpus.parts
-        for columns in [lexicon.columns_of(part)]
-    ]
+    parts = []
+    for part in corpus.parts:
+        stored, columns = PartTerms(part, lexicon.tokenizer), lexicon.columns_of(part)
+        parts.append(
+            NumberedPart(part, stored, columns, lexicon.term_numbers.take(columns), corpus.scheduler)
+        )
+    return parts
 
 
 def term_names(lexicon: Lexicon, numbers: np.ndarray | None = None) -> pl.Series:
@@ -44,7 +48,7 @@ def term_names(lexicon: Lexicon, numbers: np.ndarray | None = None) -> pl.Series
 
 
 def term_count(lexicon: Lexicon) -> int:
-    return int(lexicon.term_numbers[-1:].sum()) + 1 if len(lexicon.term_numbers) else 0
+    return int(lexicon.term_numbers[-1]) + 1 if len(lexicon.term_numbers) else 0
 
 
 def is_address(terms: pl.Series) -> pl.Series:
@@ -52,10 +56,14 @@ def is_address(terms: pl.Series) -> pl.Series:
     return terms.str.contains(r"^@.|\w[./]\p{L}\w|^https?:")
 
 
-def post_key(part: Part) -> pl.Expr:
-    """A number that names a post. One without an id is named by where it is stored."""
+def post_keys(part: Part) -> pl.Series:
+    """A number that names each stored post. One without an id is named by where it is stored."""
+    names = part.scan().select("platform", "id").collect()
+    if names["platform"].has_nulls():  # such an id may be a row number, so the text must agree too
+        names = part.scan().select(pl.coalesce("platform", "text"), "id").collect()
+    key = pl.when(pl.col("id").is_not_null()).then(pl.col("platform").hash(1) ^ pl.col("id").hash())
     place = pl.int_range(pl.len(), dtype=pl.UInt64) ^ pl.lit(part.stored.name).hash()
-    return pl.col("_key").fill_null(place.hash()).alias("key")
+    return names.select(key=key.otherwise(place.hash())).to_series()
 
 
 def read_rows(part: Part, *columns: str | pl.Expr) -> pl.DataFrame:

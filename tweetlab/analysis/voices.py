@@ -12,7 +12,7 @@ from tweetlab.analysis.numbered import (
     NumberedPart,
     distinct_sorted,
     is_address,
-    post_key,
+    post_keys,
     read_rows,
     term_names,
 )
@@ -34,7 +34,7 @@ def roster(parts: Sequence[NumberedPart], lexicon: Lexicon) -> pl.DataFrame:
     marks = np.random.default_rng(0).integers(2**64, size=len(addresses), dtype=np.uint64) << _LENGTH_BITS | 1
     marks[addresses] = 0
     shares = [(place, part, marks.take(part.numbers)) for place, part in enumerate(parts)]
-    return pl.concat(parallel.run(_part_roster, shares))
+    return pl.concat(parallel.run(_part_roster, shares, scheduler=parts[0].scheduler))
 
 
 def count_voices(parts: Sequence[NumberedPart], posts: pl.DataFrame, counter: Counter) -> list[pl.DataFrame]:
@@ -46,7 +46,7 @@ def count_voices(parts: Sequence[NumberedPart], posts: pl.DataFrame, counter: Co
         [(parts[place], rows) for (place,), rows in bucket.partition_by("part", as_dict=True).items()]
         for bucket in buckets.partition_by("bucket", include_key=False)
     ]
-    return list(parallel.run(partial(_count_bucket, counter), work))
+    return list(parallel.run(partial(_count_bucket, counter), work, scheduler=parts[0].scheduler))
 
 
 def voices_of_each(voices: np.ndarray, things: np.ndarray) -> np.ndarray:
@@ -63,7 +63,8 @@ def _part_roster(share: tuple[int, NumberedPart, np.ndarray]) -> pl.DataFrame:
         .otherwise("author_id")
     )
     voice = pl.when(writer.is_not_null()).then(writer.hash()).alias("voice")
-    posts = read_rows(part.part, post_key(part.part), voice, is_repost.alias("repost"))
+    posts = read_rows(part.part, voice, is_repost.alias("repost"))
+    posts = posts.with_columns(post_keys(part.part).gather(posts["row"]))
     tokens = part.tokens(posts["row"].to_numpy())
     running = np.zeros(len(tokens.values) + 1, np.uint64)
     np.cumsum(marks.take(tokens.values), out=running[1:])

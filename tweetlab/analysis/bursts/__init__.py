@@ -34,7 +34,7 @@ def bursts(
     """The stretches in which a term's share of the posts at least doubled, the strongest first.
 
     Columns: term, word, start, end (exclusive), peak, posts, expected, ratio, strength, q, event, one_text,
-    one_account, example. Bursts in much the same posts share an `event` number. `one_text` and
+    one_account, example, example_author. Bursts in much the same posts share an `event`. `one_text` and
     `one_account` are the shares of the posts that the commonest text and the busiest account make up.
     `every` is the period that is counted by, chosen from the span if None; `q` is the false discovery rate.
 
@@ -50,7 +50,9 @@ def bursts(
     counts = count_by_bin(parts, bins, numbers)
     step = max(_CELLS // len(bins.posts), 1)
     blocks = ((numbers[at : at + step], counts[at : at + step]) for at in range(0, len(numbers) + 1, step))
-    found = pl.concat(parallel.run(partial(find_surges, bins.posts, bins.clock), blocks))
+    found = pl.concat(
+        parallel.run(partial(find_surges, bins.posts, bins.clock), blocks, scheduler=corpus.scheduler)
+    )
     found = found.with_columns(q=q_values(found["p"].to_numpy(), len(numbers))).filter(pl.col("q") <= q)
     found = found.sort(pl.col("strength").round(6), "number", "first", descending=[True, False, False])
     table = found.select(

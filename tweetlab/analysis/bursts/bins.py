@@ -68,14 +68,16 @@ def choose_bins(corpus: Corpus, every: str | None, tz: str | None) -> Bins:
 def common_terms(parts: Sequence[NumberedPart], lexicon: Lexicon, least: int) -> np.ndarray:
     """The numbers of the terms that are used at least so often."""
     total = np.zeros(term_count(lexicon), np.int64)
-    for part, counts in zip(parts, parallel.run(_uses, parts), strict=True):
+    for part, counts in zip(parts, parallel.run(_uses, parts, scheduler=parts[0].scheduler), strict=True):
         np.add.at(total, part.numbers, counts)
     return np.flatnonzero(total >= least)
 
 
 def count_by_bin(parts: Sequence[NumberedPart], bins: Bins, numbers: np.ndarray) -> "csr_array":
     """Terms x periods: the posts that use each of the terms, whose numbers are in order."""
-    return parallel.reduce(partial(_count_part, bins, numbers), operator.add, parts)
+    return parallel.reduce(
+        partial(_count_part, bins, numbers), operator.add, parts, scheduler=parts[0].scheduler
+    )
 
 
 def _suitable(corpus: Corpus) -> str:

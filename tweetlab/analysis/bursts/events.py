@@ -1,13 +1,21 @@
 """What lies behind each burst, and which bursts are one event."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from tweetlab.analysis.evidence import commonest, sample_posts
 from tweetlab.analysis.numbered import NumberedPart
+from tweetlab.corpus.arguments import as_count
 from tweetlab.corpus.lexicon import Lexicon
+from tweetlab.errors import TweetlabError
 from tweetlab.readers.schema import TIME
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WORDS = 4
 
 
 def describe(table: pl.DataFrame, parts: Sequence[NumberedPart], lexicon: Lexicon) -> pl.DataFrame:
@@ -15,8 +23,9 @@ def describe(table: pl.DataFrame, parts: Sequence[NumberedPart], lexicon: Lexico
     queries = table.select("number", since=pl.col("start").cast(TIME), until=pl.col("end").cast(TIME))
     sample = sample_posts(parts, queries)
     found = sample.group_by("query", maintain_order=True).agg(
-        commonest("column"),
-        commonest("text", "example"),
+        pl.col("column").get(commonest("column")),
+        example=pl.col("text").get(commonest("text")),
+        example_author=pl.col("writer").get(commonest("text")),
         size=pl.len(),
         one_text=pl.col("text").unique_counts().max() / pl.len(),
         one_account=pl.col("author_id").drop_nulls().unique_counts().max() / pl.len(),
@@ -30,7 +39,7 @@ def describe(table: pl.DataFrame, parts: Sequence[NumberedPart], lexicon: Lexico
             *lexicon.vocabulary[found["column"]],
             *table.drop("number"),
             events,
-            *found.select("one_text", "one_account", "example"),
+            *found.select("one_text", "one_account", "example", "example_author"),
         ]
     )
 
@@ -49,3 +58,24 @@ def _events(holders: dict[int, list[int]], examples: Sequence[str]) -> list[int]
             event = leaders[burst] = by_example[example] = len(leaders) + 1
         events.append(event)
     return events
+
+
+def burst_events(bursts: "pd.DataFrame", n: int | None = 8) -> "pd.DataFrame":
+    """The `n` events of `bursts` with most posts beyond the usual, in time order.
+
+    Each is the row of its strongest term, with `words`: its first few, leaving out links and numbers.
+
+    >>> import tweetlab as tl
+    >>> tl.burst_events(tl.bursts(tl.load(tl.SAMPLE)), n=1)["words"][0][0]
+    '#flood'
+    """
+    if not {"event", "word", "posts", "expected"} <= set(getattr(bursts, "columns", [])):
+        raise TweetlabError("This takes the table that tl.bursts returns.")
+    wordy = bursts[~bursts["word"].str.contains(r"^\d*$|\w/|^rt$")].drop_duplicates(["event", "word"])
+    words = wordy.groupby("event").head(WORDS).groupby("event")["word"].agg(list)
+    events = bursts.drop_duplicates("event")
+    events = events.loc[
+        (events["expected"] - events["posts"]).sort_values(kind="stable").index[: as_count(n)]
+    ]
+    named = [words.get(event, [word]) for event, word in zip(events["event"], events["word"], strict=True)]
+    return events.assign(words=named).sort_values(["start", "peak", "event"]).reset_index(drop=True)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MIN_POSTS = 8
 MIN_RATIO = 2.0  # of the share
 MIN_GROWTH = 1.5  # of the number of posts: a share also rises when other posts go missing
-MAX_COVER = 2 / 3  # of all posts: a longer stretch is the usual state
+MIN_REST = 0.2  # of all posts, which must lie outside a term's bursts to show what is usual
 _WORTH_TESTING = 10.0  # a log-likelihood ratio that no test would accept less than
 _SCHEMA = {"number": pl.Int32, "first": pl.Int64, "last": pl.Int64, "peak": pl.Int64} | dict.fromkeys(
     ["posts", "expected", "strength", "p"], pl.Float64
@@ -30,19 +30,18 @@ def find_surges(
     numbers, counts = block[0], block[1].toarray()
     uneven = _uneven(counts, totals)
     numbers, counts = numbers[uneven], counts[uneven].astype(float)
-    free, calm, stretches = np.ones(counts.shape, bool), counts.copy(), []
-    rows = np.arange(len(counts))
+    free, rows = np.ones(counts.shape, bool), np.arange(len(counts))
     # Setting aside many stretches would hide that a term always comes in clumps.
     for _ in range(min(max(len(totals) // 24, 2), 10)):
-        expected, _ = _usual(calm[rows], free[rows], totals, clock)
-        inside, score = _best_stretch(counts[rows], expected, free[rows])
-        good = (score >= _WORTH_TESTING) & (inside @ totals <= MAX_COVER * totals.sum())
-        rows, inside = rows[good], inside[good]
+        expected, _ = _usual(counts[rows], free[rows], totals, clock)
+        inside, score = _best_stretch(counts[rows], expected, free[rows], totals)
+        rows, inside = rows[score >= _WORTH_TESTING], inside[score >= _WORTH_TESTING]
         free[rows] &= ~inside
-        calm[rows] = np.where(inside, expected[good], calm[rows])
-        stretches.append((rows, inside))
-    rows, inside = (np.concatenate(arrays) for arrays in zip(*stretches, strict=True))
-    return _test(numbers[rows], counts[rows], calm[rows], free[rows], inside, totals, clock)
+    # Stretches that touch are one.
+    rows, edges = np.nonzero(np.diff(free, axis=1, prepend=True, append=True))
+    rows, periods = rows[::2], np.arange(len(totals))
+    inside = (periods >= edges[::2, None]) & (periods < edges[1::2, None])
+    return _test(numbers[rows], counts[rows], free[rows], inside, totals, clock)
 
 
 def _uneven(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -70,28 +69,33 @@ def _log_ratio(inside: np.ndarray, total: np.ndarray, share: np.ndarray) -> np.n
 
 
 def _usual(
-    calm: np.ndarray, free: np.ndarray, totals: np.ndarray, clock: np.ndarray | None
+    counts: np.ndarray, free: np.ndarray, totals: np.ndarray, clock: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The posts to expect in each period, and the best guess at them, which in quiet hours is lower."""
-    share = ((calm * free).sum(axis=1) + 0.5) / (free @ totals + 0.5)
+    """The posts to allow for in each period, and the best guess at them, which in quiet hours is lower."""
+    share = ((counts * free).sum(axis=1) + 0.5) / (free @ totals + 0.5)
     flat = share[:, None] * totals
     if clock is None:
         return flat, flat
     order = np.argsort(clock, kind="stable")
     firsts = np.flatnonzero(np.diff(clock[order], prepend=-1))
-    other_days = np.add.reduceat(calm[:, order], firsts, axis=1)[:, clock] - calm
-    other_totals = np.bincount(clock, totals)[clock] - totals
-    by_clock = np.where(other_totals > 0, other_days * (totals / np.maximum(other_totals, 1)), flat)
-    return np.maximum(flat, by_clock), by_clock
+
+    def on_other_days(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values[..., order], firsts, axis=-1)[..., clock] - values
+
+    calm_posts = on_other_days(totals * free)
+    guess = np.where(calm_posts > 0, on_other_days(counts * free) * totals / np.maximum(calm_posts, 1), flat)
+    # If this hour was set aside on every other day, it is the term's busy hour.
+    busy = on_other_days(counts) * (totals / np.maximum(on_other_days(totals), 1))
+    return np.maximum(flat, np.where(calm_posts > 0, guess, busy)), guess
 
 
 def _best_stretch(
-    counts: np.ndarray, expected: np.ndarray, free: np.ndarray
+    counts: np.ndarray, expected: np.ndarray, free: np.ndarray, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each term, a mask of the best run of free periods, and its log-likelihood ratio."""
-    seen, due = (np.cumsum(np.pad(values * free, ((0, 0), (1, 0))), axis=1) for values in (counts, expected))
+    seen, due, posts = (_running(values * free) for values in (counts, expected, totals))
     rows, total, total_due = np.arange(len(counts)), seen[:, -1], due[:, -1]
-    walls = np.cumsum(np.pad(~free, ((0, 0), (1, 0))), axis=1) * (50 * total[:, None] + 1)
+    walls = _running(~free) * (50 * total[:, None] + 1)
     places = np.arange(seen.shape[1])
     best, first, end = np.zeros(len(rows)), np.zeros_like(rows), np.zeros_like(rows)
     # Given the rates inside and outside, the best run is a largest sum. Three guesses are refined twice.
@@ -105,16 +109,24 @@ def _best_stretch(
         stop = (gain - np.minimum.accumulate(gain, axis=1)).argmax(axis=1)
         start = np.where(places <= stop[:, None], gain, np.inf).argmin(axis=1)
         share = (due[rows, stop] - due[rows, start]) / total_due
-        score = _log_ratio(seen[rows, stop] - seen[rows, start], total, share)
-        better = score > best
+        inside, rest = (
+            seen[rows, stop] - seen[rows, start],
+            posts[:, -1] - posts[rows, stop] + posts[rows, start],
+        )
+        score = _log_ratio(inside, total, share)
+        high_enough = inside * (1 - share) >= MIN_RATIO * (total - inside) * share
+        better = (score > best) & high_enough & (rest >= MIN_REST * totals.sum())
         best[better], first[better], end[better] = score[better], start[better], stop[better]
     return (places[:-1] >= first[:, None]) & (places[:-1] < end[:, None]), best
+
+
+def _running(values: np.ndarray) -> np.ndarray:
+    return np.cumsum(np.pad(values, ((0, 0), (1, 0))), axis=1)
 
 
 def _test(
     numbers: np.ndarray,
     counts: np.ndarray,
-    calm: np.ndarray,
     free: np.ndarray,
     inside: np.ndarray,
     totals: np.ndarray,
@@ -122,7 +134,7 @@ def _test(
 ) -> pl.DataFrame:
     from scipy.special import betainc
 
-    usual, guess = _usual(calm, free, totals, clock)
+    usual, guess = _usual(counts, free, totals, clock)
     posts, expected, elsewhere = (
         (counts * inside).sum(1),
         (usual * inside).sum(1),
@@ -133,7 +145,7 @@ def _test(
     spread = dispersion * (1 + expected / elsewhere)
     tail = betainc(posts, expected / (spread - 1), 1 - 1 / spread)
     tries = len(totals) * np.log2(len(totals))  # about how many different stretches there are to choose from
-    by_number = (_usual(calm, free, np.ones(len(totals)), clock)[0] * inside).sum(1)
+    by_number = (_usual(counts, free, np.ones(len(totals)), clock)[0] * inside).sum(1)
     first = inside.argmax(axis=1)
     columns = [
         numbers,

@@ -97,7 +97,11 @@ def _named(corpus: Corpus, a: pl.DataFrame, b: pl.DataFrame, by: str) -> pl.Data
     place = ["part", "row", "thing"]
     wanted = pl.concat([a, b]).select(place).unique()
     work = [(part, wanted.filter(part=number), by) for number, part in enumerate(corpus.parts)]
-    details = pl.concat(parallel.run(_details, [task for task in work if len(task[1])] or work[:1]))
+    details = pl.concat(
+        parallel.run(
+            _details, [task for task in work if len(task[1])] or work[:1], scheduler=corpus.scheduler
+        )
+    )
     details = details.sort("author_id", "part", "row").with_row_index()
     ends = [side.join(details.select(*place, "index"), on=place, maintain_order="left") for side in (a, b)]
     low, high = (

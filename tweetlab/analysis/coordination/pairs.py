@@ -52,7 +52,7 @@ def _thing_by(account: str) -> pl.Expr:
 def find_pairs(
     shares: pl.DataFrame, similar: pl.DataFrame, window: int, min_count: int
 ) -> tuple[pl.DataFrame, int]:
-    """The pairs, as count and the rows a and b of two shares that match; and the matches in all, both ways."""
+    """The pairs, as count and the rows a and b of two shares that match; and all matches, both ways."""
     probes, targets = _numbered(shares, similar, window)
     start, stop = _Index.of(targets, _THING).find(probes, _THING)
     own_start, own_stop = _Index.of(targets, _thing_by("author")).find(probes, _thing_by("author"))

@@ -11,7 +11,7 @@ import polars as pl
 
 from tweetlab import parallel
 from tweetlab.analysis.coordination.similar import NO_RELATIVES, similar_wordings
-from tweetlab.analysis.numbered import post_key, read_rows
+from tweetlab.analysis.numbered import post_keys, read_rows
 from tweetlab.analysis.top import find_values
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import add_counts
@@ -44,7 +44,9 @@ class _Range(NamedTuple):
 
 
 def find_shares(corpus: Corpus, search: Search) -> Found:
-    found = parallel.reduce(partial(_search_range, search), _add, _ranges(corpus, search.window))
+    found = parallel.reduce(
+        partial(_search_range, search), _add, _ranges(corpus, search.window), scheduler=corpus.scheduler
+    )
     return found._replace(shares=found.shares.sort("time", "key", "part", "row", "thing"))
 
 
@@ -57,7 +59,8 @@ def _add(left: Found, right: Found) -> Found:
 
 
 def _ranges(corpus: Corpus, window: int) -> list[_Range]:
-    marks, parts = list(parallel.run(_time_marks, corpus.parts)), list(enumerate(corpus.parts))
+    marks = list(parallel.run(_time_marks, corpus.parts, scheduler=corpus.scheduler))
+    parts = list(enumerate(corpus.parts))
     step, cuts = max(RANGE_POSTS // _MARKS, 1), [-(2**62)]
     # A range also reads a window on each side, so one shorter than that would only repeat work.
     for cut in np.sort(np.concatenate(marks))[step::step].tolist():
@@ -103,8 +106,9 @@ def _read(part: Part, by: str, nearby: pl.Expr) -> pl.DataFrame:
     }[by]
     usable = ((pl.col("kind") == "repost") == (by == "repost")) & pl.col("author_id").is_not_null()
     author = pl.col("author_id").hash().alias("author")
-    posts = read_rows(part, post_key(part), author, _TIME, what.alias("thing"), usable.alias("usable"))
+    posts = read_rows(part, author, _TIME, what.alias("thing"), usable.alias("usable"))
     posts, thing = posts.filter("usable", nearby).drop("usable"), pl.col("thing")
+    posts = posts.with_columns(post_keys(part).gather(posts["row"]))
     if by == "link":
         links = find_values(posts.select(urls="thing"), "urls").unique()
         posts = posts[links["row"]].with_columns(thing=links["value"])
