@@ -56,6 +56,10 @@ def test_a_false_or_missing_time_gives_way_to_the_time_of_arrival(frame, claim):
     assert row(frame(jetstream(createdAt=claim)))["created_at"].isoformat() == "2024-02-01T00:00:00+00:00"
 
 
+def test_an_event_without_its_time_of_arrival_is_still_a_post():
+    assert row(jetstream() | {"time_us": None})["created_at"].isoformat() == ISO
+
+
 def test_reposts_likes_and_account_events_are_other(frame):
     events = [frame(jetstream(collection=kind)) for kind in ("repost", "like", "post")]
     assert counts(read(lines(*events, {"did": "did:plc:ann", "time_us": 1, "kind": "identity"}))) == (1, 3, 0)

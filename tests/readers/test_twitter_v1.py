@@ -24,6 +24,7 @@ def test_a_plain_tweet():
         ({"id_str": ID}, str(ID)),
         ({"id_str": None, "id": {"$numberLong": str(ID)}}, str(ID)),
         ({"id_str": None, "id": float(ID)}, None),
+        ({"id_str": None, "id": 317.0}, "317"),
     ],
 )
 def test_an_id_is_exact_or_absent(fields, expected):

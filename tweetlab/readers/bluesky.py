@@ -71,7 +71,7 @@ class Page(Record, gc=False):
 
 def _read_event(event: Event, batch: Batch) -> bool:
     event = event.payload or event
-    if not event.did or (event.time_us is None and event.seq is None):
+    if not event.did or not (event.commit or event.collection or event.time_us or event.seq):
         return False
     commit = event.commit or event
     if commit.collection != POSTS and not (commit.collection == REPOSTS and commit.operation == "delete"):
@@ -147,7 +147,7 @@ def _is_event(fields: dict[str, Any]) -> bool:
     event = fields.get("payload", fields)
     if not isinstance(event, dict) or "did" not in event:
         return False
-    return "time_us" in event or ("seq" in event and "time" in event)
+    return "time_us" in event or "commit" in event or ("seq" in event and "time" in event)
 
 
 def _is_item(fields: Any) -> bool:

@@ -32,7 +32,7 @@ FORMATS: list[JsonFormat] = [  # the first match wins
 ]
 _WRAPPER_KEYS = ("tweets", "posts", "toots", "items", "data", "_source")
 _RAW_SURROGATE = re.compile(rb"\xed[\xa0-\xbf]")
-TOO_DEEP = "a record is nested too deeply; the limit is some hundreds of levels"
+TOO_DEEP = "a record is nested too deeply; the limit is about 900 levels"
 
 
 class RecordReader:

@@ -97,9 +97,11 @@ _NO_USER, _NO_ENTITIES = User(), Entities()
 
 
 def exact_id(holder: Original | Quoted | User) -> str | None:
-    """`id_str`, since JavaScript rounds `id`. A number with a decimal point has been rounded for sure."""
+    """`id_str`, since JavaScript rounds `id`. A large number with a decimal point has been rounded for sure."""
     found = holder.id_str or holder.id
-    return None if found is None or type(found) is float else str(found)
+    if type(found) is float:
+        return str(int(found)) if abs(found) < 2**53 else None
+    return None if found is None else str(found)
 
 
 def to_post(tweet: Tweet) -> Post:
