@@ -34,7 +34,7 @@ ARCHIVE = SHARED / "posts/reworded/archive/data"
 LOAD = (
     "import sys, tweetlab as tl; open(sys.argv[2], 'w').write(str(len(tl.load(sys.argv[1], progress=False))))"
 )
-# The first six characters of a Twitter or Mastodon id, or of a Bluesky record key.
+# Six characters near the start of a Twitter or Mastodon id, or of a Bluesky record key.
 ID_START = re.compile(rb'(?<![\d.])(\d)\d{6}(?=\d{11,12}\b)|(?<=["/])(3)[a-z2-7]{6}(?=[a-z2-7]{6}")')
 
 
@@ -127,7 +127,7 @@ def memory(path: Path) -> None:
 def main(which: str = "") -> None:
     with tempfile.TemporaryDirectory() as folder:
         if which != "memory":
-            speeds(Path(folder, "posts"), int(which or 500))
+            speeds(Path(folder, "posts"), int(which or 250))
         if which in ("", "memory"):
             memory(Path(folder, "posts"))
 

@@ -134,7 +134,8 @@ def _quoted(tweet: Entry) -> v1.Quoted | None:
     for link in reversed(tweet.entities.urls or []) if tweet.entities else ():
         permalink = PERMALINK.match(link.expanded_url or "")
         if permalink and permalink[1] != "i/web" and not permalink[3]:
-            return v1.Quoted(None, permalink[2], v1.User(screen_name=permalink[1]))
+            author = None if permalink[1] == "i" else permalink[1]  # x.com/i/status/… names nobody
+            return v1.Quoted(None, permalink[2], v1.User(screen_name=author))
     return None
 
 
