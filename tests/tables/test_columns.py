@@ -90,7 +90,9 @@ def test_family(read, family):
     assert {name: posts[name] for name in expected} == {name: [value] for name, value in expected.items()}
 
 
-@pytest.mark.parametrize("rounded", ["5.40E+17", "5,4E+17", "5.4e17", "540000000000000000", f"{ID}.0", ""])
+@pytest.mark.parametrize(
+    "rounded", ["5.40E+17", "5,4E+17", "5.4e17", "540000000000000000", f"{float(ID):.1f}", ""]
+)
 def test_rounded_ids_drop_nothing(read, rounded):
     posts = read("tweet_id;text\n" + f"{rounded};same\n" * 3 + f"{ID};exact\n" * 2)
     assert posts["id"] == [None, None, None, ID]
@@ -104,6 +106,12 @@ def test_a_few_ids_padded_with_zeros_among_exact_ones(read):
     assert posts["id"][-3:] == [None, None, "1238843419283480000"]
 
 
+def test_the_audit_counts_rounded_ids(save):
+    corpus = tl.load(save(f"id,text\n5.40E+17,a\n{ID}.0,b\n"))
+    assert columns_of(corpus)["id"] == [None, ID]
+    assert corpus.audit["note"][0] == "posts whose id has been rounded: 1, such as '5.40E+17'"
+
+
 def test_a_link_gives_back_a_rounded_id(read):
     assert read(f"id,text,tweet_url\n1.24E+18,a,https://x.com/ann/status/{ID}\n")["id"] == [ID]
 
@@ -112,6 +120,11 @@ def test_row_numbers_are_not_tweet_ids(save, tmp_path):
     save("tweet_id,text,platform\n1,rain,Twitter\n2,snow,Twitter\n")
     save("tweet_id,text\n1,sun\n2,snow\n")
     assert sorted(tl.load(tmp_path).posts()["text"]) == ["rain", "snow", "sun"]
+
+
+def test_ids_and_links_that_posts_share_drop_nothing(read):
+    for name, value in ("id", ID), ("url", f"https://x.com/ann/status/{ID}"):
+        assert len(read(f"{name},tweet\n" + "".join(f"{value},{text}\n" for text in "abc"))["text"]) == 3
 
 
 def test_ids_with_blanks_stay_exact(read):

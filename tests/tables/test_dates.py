@@ -99,6 +99,6 @@ def test_date_time_and_zone_in_columns_of_their_own(read):
 
 
 def test_an_unreadable_time_keeps_its_post_and_is_reported(read):
-    with pytest.warns(tl.TweetlabWarning, match="4 times could not be read.*'2h'"):
+    with pytest.warns(tl.TweetlabWarning, match="time could not be read: 4, such as '2h'"):
         posts = read("text,date\na,2h\nb,Mar 14\nc,2020-02-30\nd,2020-03-14 10:00 IST\ne,NA\nf,2020-03-14\n")
     assert times(posts) == [None] * 5 + ["2020-03-14 00:00:00"]

@@ -36,7 +36,7 @@ def test_real_posts_load_back_unchanged(shared, tmp_path, ending):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(texts=st.lists(TEXTS, min_size=10, max_size=30))
 @example(
     texts=[

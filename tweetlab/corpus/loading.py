@@ -4,18 +4,17 @@ import hashlib
 import io
 import os
 import warnings
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from tweetlab import storage
+from tweetlab import cluster, storage
 from tweetlab.corpus import cache
 from tweetlab.corpus.audit import Audit
-from tweetlab.corpus.catalog import Catalog, Receipt, StoredPart
+from tweetlab.corpus.catalog import Catalog
 from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.duplicates import without_duplicates
+from tweetlab.corpus.duplicates import distinct_parts
 from tweetlab.corpus.importing import import_files
-from tweetlab.corpus.part import Part
+from tweetlab.corpus.reach import check_workers
 from tweetlab.errors import TweetlabError, TweetlabWarning
 from tweetlab.readers.dataframes import flattened, to_polars
 from tweetlab.readers.tables.options import chosen, table_options
@@ -32,6 +31,7 @@ def load(
     *,
     columns: Mapping[str, str | int | None] | None = None,
     dayfirst: bool | None = None,
+    scheduler: Any = None,
     progress: bool = True,
 ) -> Corpus:
     """Import posts from a file, folder, glob, `s3://` URL or DataFrame, or a list of those.
@@ -39,6 +39,7 @@ def load(
     Formats are told by content. Only new or changed files are read; the rest come from the cache.
     For tables, `columns` names what the usual names miss, as `{"text": "Message", "author": "Who"}`,
     and `dayfirst` settles dates such as 01/02/2024 where the file does not.
+    With `scheduler`, a Dask address or client, all work on this corpus runs on that cluster.
 
     >>> import tweetlab as tl
     >>> len(tl.load(tl.SAMPLE)) > 1000
@@ -52,8 +53,10 @@ def load(
     files = {file.path: file for one in sources for file in _files_of(one, root)}
     if not files:
         raise TweetlabError("No source of posts was given.")
-    receipts = import_files(sorted(files.values()), root, options, progress)
-    parts, losses = without_duplicates(_parts(receipts, root))
+    scheduler = cluster.address_of(scheduler)
+    check_workers(scheduler, root, [min(files), max(files)])
+    receipts = import_files(sorted(files.values()), root, options, progress, scheduler)
+    parts, losses = distinct_parts(receipts, root, scheduler)
     audit = Audit(receipts, losses)
     notes = [(path, note) for path, receipt in receipts.items() for note in receipt.tally.notes]
     for role, name in options.get("columns", {}).items():
@@ -71,7 +74,7 @@ def load(
         warnings.warn(f"{audit.describe_rejects()} See corpus.audit.", TweetlabWarning, stacklevel=2)
     if unread := [f"{os.path.basename(path)}: {note}." for path, note in notes if UNREAD_TIMES in note]:
         warnings.warn(f"{' '.join(unread[:3])} See corpus.audit.", TweetlabWarning, stacklevel=2)
-    return Corpus([part for part in parts if part.stored.rows], audit)
+    return Corpus(parts, audit, scheduler)
 
 
 def _is_table(source: object) -> bool:
@@ -82,9 +85,10 @@ def _stored(table: Any, root: str) -> str:
     """A DataFrame is kept as a Parquet file, named by its content, and then read like any other."""
     buffer = io.BytesIO()
     flattened(to_polars(table)).write_parquet(buffer, compression="lz4", statistics=False)
-    path = f"{root.rstrip('/')}/frames/table-{hashlib.sha256(buffer.getbuffer()).hexdigest()[:24]}.parquet"
+    name = f"table-{hashlib.sha256(buffer.getbuffer()).hexdigest()[:24]}"
+    path = f"{root}/frames/{name}.parquet"
+    Catalog(root).touch([name])
     if not storage.find(path):
-        Catalog(root)  # which makes the cache's folder, private to its user
         storage.write_bytes(path, buffer.getvalue())
     return path
 
@@ -96,14 +100,3 @@ def _files_of(source: Any, root: str) -> list[storage.File]:
         raise TweetlabError(f"A source is a file, folder, glob, s3:// URL or DataFrame, not {source!r:.60}.")
     own = cache.own_prefixes(root)  # the cache may lie inside the folder that is loaded
     return [file for file in storage.list_files(source) if not file.path.startswith(own)]
-
-
-def _parts(receipts: Mapping[str, Receipt], root: str) -> list[Part]:
-    members: dict[StoredPart, list[str]] = defaultdict(list)
-    for path, receipt in receipts.items():
-        for stored in receipt.parts:
-            members[stored].append(path)
-    return [
-        Part(root, stored, tuple(paths) if len(paths) < stored.files else None)
-        for stored, paths in members.items()
-    ]

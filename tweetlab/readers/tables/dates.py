@@ -74,7 +74,7 @@ class DateReader:
         >>> DateReader().read(pl.Series(["1/2/2020 3:04 PM", "13/2/2020"])).dt.to_string("%F %R").to_list()
         ['2020-02-01 15:04', '2020-02-13 00:00']
         """
-        times = pl.repeat(None, len(written), dtype=TIME, eager=True)
+        times = pl.repeat(None, len(written), dtype=TIME, eager=True).alias(written.name)
         for read in _iso_times, _counted_times:
             times = times.fill_null(read(written))
             if times.null_count() == written.null_count():

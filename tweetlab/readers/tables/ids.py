@@ -3,7 +3,8 @@
 import polars as pl
 
 _PROTECTED = r"""^(?:[x']|ID:|=")([0-9]+)"?$"""
-_ROUNDED = r"^(?:\d(?:[.,]\d+)?[Ee]\+?\d\d?|\d+[.,]0+)$"
+_POINTED = r"^([0-9]+)[.,]0+$"
+_SCIENTIFIC = r"^[0-9](?:[.,][0-9]+)?[Ee]\+?[0-9]{1,2}$"
 _KEPT_DIGITS = 15  # by a spreadsheet
 
 
@@ -18,8 +19,12 @@ def exact_ids(written: pl.Series, texts: pl.Series | None = None, own: bool = Fa
     ids, numbers = written, written.cast(pl.Int64, strict=False)
     if numbers.null_count() > ids.null_count():
         ids = ids if own else ids.str.replace(_PROTECTED, "$1")
-        ids = ids.str.replace(r"^(\d{1,15})[.,]0+$", "$1")
-        ids = _without(ids, ids.str.contains(_ROUNDED))
+        pointed, ids = ids.str.contains(_POINTED), ids.str.replace(_POINTED, "$1")
+        whole = ids.cast(pl.Int64, strict=False)
+        # A long number with a point has been a float, unless no float is written that way.
+        fits_float = (whole.cast(pl.Float64).cast(pl.Int64, strict=False) == whole) | (whole % 10 == 0)
+        was_float = (pointed & (whole >= 10**_KEPT_DIGITS) & fits_float).fill_null(False)
+        ids = _without(ids, ids.str.contains(_SCIENTIFIC) | was_float)
         numbers = ids.cast(pl.Int64, strict=False)
     number = pl.col("number")
     ends = [
@@ -39,6 +44,12 @@ def exact_ids(written: pl.Series, texts: pl.Series | None = None, own: bool = Fa
     rows = pl.DataFrame({"id": ids, "text": texts}).filter(is_round)
     shared = rows.filter(pl.col("text").n_unique().over("id") > 1)["id"]
     return _without(ids, ids.is_in(shared.implode()))
+
+
+def most_texts(ids: pl.Series, texts: pl.Series) -> int:
+    """The most texts that one id has. Texts that begin alike count once, since one may be clipped."""
+    rows = pl.DataFrame({"id": ids, "text": texts}).filter(ids.is_duplicated() & ids.is_not_null())
+    return max(rows.group_by("id").agg(pl.col("text").str.head(30).n_unique())["text"], default=1)
 
 
 def _without(ids: pl.Series, lost: pl.Series) -> pl.Series:

@@ -37,7 +37,7 @@ def restored(column: pl.Series, kind: pl.DataType, dates: DateReader, last: bool
     if kind == WORDS:
         return cells.words(column)
     if kind == TIME:
-        return dates.read(column, last=last).alias(column.name)
+        return dates.read(column, last=last)
     if kind == pl.Boolean:
         return column.to_frame("cell").select(cells.flag(pl.col("cell")).alias(column.name)).to_series()
     as_float = column.cast(pl.Float64, strict=False)  # pandas writes whole numbers with blanks as 7.0

@@ -6,7 +6,7 @@ from tweetlab.readers import twitter_text
 from tweetlab.readers.schema import WORDS
 from tweetlab.readers.tables import cells
 from tweetlab.readers.tables.dates import DateReader, id_times, near, without_zone_error
-from tweetlab.readers.tables.ids import exact_ids
+from tweetlab.readers.tables.ids import exact_ids, most_texts
 from tweetlab.readers.tables.names import Columns
 
 TEXTS = ("repost_text", "long_text", "text")
@@ -44,33 +44,25 @@ def _role(table: pl.DataFrame, name: str) -> pl.Expr:
     return pl.col(name) if name in table else pl.lit(None, pl.String)
 
 
-def _text(table: pl.DataFrame, columns: Columns) -> list[pl.Series]:
-    """The fullest text, unescaped, and apart from it the account that an "RT @name: " names."""
+def _text(table: pl.DataFrame, columns: Columns) -> pl.Series:
+    """The fullest text, unescaped."""
     fuller = [cells.filled(pl.col(name)) for name in TEXTS[:-1] if name in table]
     text = table.select(pl.coalesce(*fuller, "text").alias("text")).to_series()
     if columns.family == "twarc-csv":
         text = text.str.replace_all(r"\n", "\n", literal=True)
     escaped = text.str.contains(r"&#?[0-9A-Za-z]+;").arg_true()
-    text = (
-        text.scatter(escaped, [twitter_text.unescape(one) for one in text.gather(escaped)])
-        if len(escaped)
-        else text
-    )
-    return [text]
+    return text.scatter(escaped, pl.Series(map(twitter_text.unescape, text.gather(escaped)), dtype=pl.String))
 
 
 def _ids(table: pl.DataFrame) -> list[pl.Series]:
     """A post's own link gives back an id that is missing or rounded."""
-    ids = (
-        table.select(_role(table, "id").alias("id")).to_series()
-        if "id" in table
-        else table["text"].clear(len(table))
-    )
-    ids = exact_ids(ids, table["text"]).alias("id")
+    text = table["text"]
+    ids = exact_ids(table.get_column("id", default=text.clear(len(text))), text).alias("id")
     if "permalink" in table and ids.has_nulls():
         linked = table["permalink"].str.extract(cells.PERMALINK, 2)
-        if linked.count() == table["permalink"].count():  # or else these are links that the posts share
-            return [ids.fill_null(linked), linked.is_not_null().alias("linked")]
+        # Or else these are links that the posts share.
+        if 0 < linked.count() == table["permalink"].count() and most_texts(linked, text) == 1:
+            return [ids.fill_null(linked), linked.alias("linked")]
     return [ids]
 
 
@@ -78,6 +70,8 @@ def _platform(table: pl.DataFrame, columns: Columns, by_id: pl.Series) -> pl.Exp
     """Posts of one platform are one post if their ids agree, so it is named only where ids are its own."""
     if columns.family:
         return pl.lit("twitter")
+    if most_texts(table["id"], table["text"]) > 2:  # ids of accounts or threads, perhaps
+        return pl.lit(None, pl.String)
     ids = pl.col("id")
     is_long = ids.str.contains(_TWEET_ID)
     if columns.speaks_of_tweets or "linked" in table:

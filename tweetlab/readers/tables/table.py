@@ -1,5 +1,6 @@
 """One table's rows, from any kind of file, on their way into a batch."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -15,7 +16,9 @@ from tweetlab.readers.tables.names import fold, recognise
 from tweetlab.readers.tables.options import chosen
 
 FRAME_ROWS = 50_000
-UNREAD_TIMES = "times could not be read, and their posts have none"
+UNREAD_TIMES = "posts whose time could not be read"
+_UNREAD = {"created_at": UNREAD_TIMES, "id": "posts whose id has been rounded"}
+_UNREAD |= {name: f"posts whose count of {name} could not be read" for name in ("likes", "reposts")}
 _FRAME_BYTES = 64 << 20
 _MAX_WAITING_BYTES = 512 << 20  # of rows that wait for a date that shows the order of day and month
 
@@ -30,8 +33,9 @@ class Table:
         self.dates = DateReader(options.get("dayfirst"))
         self._gathered: list[pl.DataFrame] = []  # since each conversion has a fixed cost
         self._waiting: list[tuple[int, pl.DataFrame]] = []
-        self._rows = self._unread = 0
-        self._first_unread = ""
+        self._rows, self._is_empty = 0, True
+        self._unread = Counter[str]()
+        self._first_unread: dict[str, str] = {}
 
     def add(self, frame: pl.DataFrame) -> None:
         if self._gathered and frame.schema != self._gathered[0].schema:
@@ -43,14 +47,17 @@ class Table:
     def finish(self) -> None:
         self._take()
         self._release()
-        if self._unread:
-            self.batch.note(f"{self._unread:,} {UNREAD_TIMES}; the first is {self._first_unread!r:.50}")
+        if self._is_empty:
+            self.batch.note("a table with no rows under its header")
+        for role, count in sorted(self._unread.items()):
+            self.batch.note(f"{_UNREAD[role]}: {count:,}, such as {self._first_unread[role]!r:.50}")
 
     def _take(self) -> None:
         frames, self._gathered = self._gathered, []
         if not sum(map(len, frames)):
             return
         frame, orders = pl.concat(frames, rechunk=True), len(self.dates.orders)
+        self._is_empty = False
         if not self._rows and not self._introduce(frame):
             self.batch.skip(len(frame))
             return
@@ -87,10 +94,10 @@ class Table:
     def _put(self, start: int, frame: pl.DataFrame, last: bool) -> None:
         made, written = convert(frame, self.given, self.dates, last)
         is_post = self._account(start, frame, made)
-        if "created_at" in made:
-            unread = written["created_at"].filter(is_post & made["created_at"].is_null()).drop_nulls()
-            self._first_unread = self._first_unread or str(unread.first() or "")
-            self._unread += len(unread)
+        for role in _UNREAD.keys() & made.columns:
+            if len(unread := written[role].filter(is_post & made[role].is_null()).drop_nulls()):
+                self._unread[role] += len(unread)
+                self._first_unread.setdefault(role, unread[0])
         self.batch.add_frame(made if is_post.all() else made.filter(is_post))
         self.batch.checkpoint()
 
