@@ -37,7 +37,8 @@ def align(letters: str, words: list[str], limit: float) -> tuple[float, int] | N
     best = None
     size = len(letters)
     costs = {size: 0.0}  # By the number of letters still to place, going from right to left.
-    for taken, word in enumerate(reversed(words), 1):
+    for taken in range(1, len(words) + 1):
+        word = words[-taken]
         initial = word[0]
         is_small = word in _SKIPS
         skip = (
@@ -49,7 +50,7 @@ def align(letters: str, words: list[str], limit: float) -> tuple[float, int] | N
             if total < limit and (left not in following or total < following[left]):
                 following[left] = total
             position, rest = 999, left
-            while rest and cost < limit + 1:
+            while rest:
                 rest -= 1
                 letter = letters[rest]
                 if letter not in word:
@@ -60,13 +61,13 @@ def align(letters: str, words: list[str], limit: float) -> tuple[float, int] | N
                         total += FUNCTION_WORD_FIRST if word[1:] or word == "a" else LONE_LETTER_FIRST
                     if rest + 1 < left and word.startswith(letters[rest:left]):
                         total -= (left - rest - 1) * (INNER_LETTER - NEXT_LETTER)
-                    if total < following.get(rest, limit):
+                    if total < limit and (rest not in following or total < following[rest]):
                         following[rest] = total
                 if (is_small and word not in letters) or (position := word.rfind(letter, 1, position)) < 0:
                     break
                 cost += INNER_LETTER
                 total = cost + (UNUSED_INITIAL if rest else UNUSED_FIRST_INITIAL)
-                if total < following.get(rest, limit):
+                if total < limit and (rest not in following or total < following[rest]):
                     following[rest] = total
         if 0 in following:
             limit = following.pop(0)

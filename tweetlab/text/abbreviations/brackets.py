@@ -14,6 +14,7 @@ _BRACKETS = {
     "[": re.compile(rf"\[{_HAS_WORDS}(?=([^\[\]]{{1,200}}+)\])"),
     "（": re.compile(r"（([^（）]{1,200}+)）"),
 }
+_REACH = 600  # The longest bracket that those match.
 _SEPARATOR = re.compile(r"[;,]\s+|\s:\s")
 _LEAD_IN = re.compile(
     rf"(?:(?:{HEREAFTER}|(?:also\s)?(?:known\sas|called|termed|named|designated)|aka|or|ofwel|oder|eller|ou"
@@ -29,12 +30,14 @@ def in_brackets(text: str) -> list[Definition]:
         found
         for opening, pattern in _BRACKETS.items()
         if opening in text
-        for bracket in pattern.finditer(text)
+        for bracket in pattern.finditer(text, text.find(opening), text.rfind(opening) + _REACH)
         if (found := _in_bracket(text, bracket.start(), bracket[1]))
     ]
 
 
 def _in_bracket(text: str, opening: int, inside: str) -> Definition | None:
+    if inside.isalpha() and inside.isupper():  # The commonest case, which needs none of the rest.
+        return defined_before(text, opening, inside, opening + 1) if is_short_form(inside) else None
     if inside[1:].islower() and _is_part_of_word(text, opening, inside):
         return None
     if " " not in inside and inside[0].isalnum() and inside[-1] not in QUOTES and inside.isprintable():
@@ -46,18 +49,19 @@ def _in_bracket(text: str, opening: int, inside: str) -> Definition | None:
     if is_short_form(first) and (found := defined_before(text, opening, first, start)):
         is_guess = found.cost == NAME_COST
         return (is_guess and "/" in first and _with_a_tail(text, opening, first, start)) or found
-    if (
-        len(first) > 4
-        and not (first.isupper() and " " not in inside)
-        and (before := _short_form_before(text, opening))
-    ):
+    is_symbol = " " not in inside and len(first) < 11 and has_inner_capital(first)
+    if len(first) > 4 and not is_symbol and (before := _short_form_before(text, opening)):
         whole = inside[start - opening - 1 :].rstrip()
         found = defined_after(*before, first, start) or _without_prefix(*before, first, start)
         if found or (len(parts) > 1 and (found := defined_after(*before, whole, start))):
             return found
     if len(parts) == 1:
         return _with_a_tail(text, opening, first, start) if "/" in first or first[-4:].isdigit() else None
-    second = _bare(parts[1])
+    return _in_two_parts(text, opening, first, start, _bare(parts[1]))
+
+
+def _in_two_parts(text: str, opening: int, first: str, start: int, second: str) -> Definition | None:
+    """The definition in "(long form, SF)", "(SF, long form)" or "long form (a remark, SF)"."""
     second_start = text.find(second, start + len(first))
     if has_inner_capital(second) and is_short_form(second):
         found = defined_after(second, second_start, first, start, limit=2)

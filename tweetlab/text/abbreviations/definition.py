@@ -36,7 +36,8 @@ def defined_before(
     text: str, end: int, short: str, short_start: int, limit: float = inf
 ) -> Definition | None:
     """The definition of `short`, if its long form ends at `end`."""
-    offset = max(0, end - min(LONGEST, 20 + 25 * len(short)))
+    reach = 20 + 25 * len(short) if len(short) < 8 else LONGEST
+    offset = end - reach if end > reach else 0
     phrase = text[offset:end].rstrip(QUOTES)
     if not phrase or phrase[-1] in ",;:/(":
         return None

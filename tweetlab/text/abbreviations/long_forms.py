@@ -19,7 +19,7 @@ _BREAK = re.compile(
       | \n\s*\n | \n\s*[-*]\s | \.\.+ | \s[-–—]\s(?=[a-z]) | https?://\S+ | @\w+""",
     re.VERBOSE,
 )
-_PLAIN = re.compile(r"[\w \-]*").fullmatch
+_PLAIN = re.compile(r"[a-zA-Z0-9 \-]*+").fullmatch
 _WORD_EDGE = re.compile(r"[\s(),/]|-(?=[^\W\d]{3})")
 _IN_LINK = re.compile(r"(?:://|www\.)\S*$")
 _ASIDE = re.compile(r"(?<!\S)\([^()]*\)")
@@ -73,9 +73,7 @@ def _spelled_ending(phrase: str, short: str) -> Match | None:
     cost, taken = found
     if cost > DOUBTFUL and words[-taken] in FUNCTION_WORDS:
         return None
-    start = len(folded)
-    for word in words[: -taken - 1 : -1]:
-        start = folded.rfind(word, 0, start)
+    start = folded.find(words[-taken], len(folded.rsplit(None, taken)[0]) if taken < len(words) else 0)
     if start and phrase[start - 1] != " ":
         rest = _REST_OF_WORD.match(phrase[start - 1 :: -1])
         start -= rest.end() if rest else 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from tweetlab.errors import TweetlabError
@@ -11,6 +12,8 @@ from tweetlab.text.abbreviations.phrases import in_phrases
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_POSITION, _PAIR = attrgetter("short_start"), attrgetter("short", "long")
 
 
 def definitions(text: str) -> list[Definition]:
@@ -25,7 +28,7 @@ def definitions(text: str) -> list[Definition]:
     if not others and len(bracketed) < 2:
         return bracketed
     by_position = {found.short_start: found for found in others + bracketed}
-    return [by_position[position] for position in sorted(by_position)]
+    return sorted(by_position.values(), key=_POSITION)
 
 
 def find_abbreviations(text: str) -> list[tuple[str, str]]:
@@ -34,7 +37,7 @@ def find_abbreviations(text: str) -> list[tuple[str, str]]:
     >>> find_abbreviations("De Wet maatschappelijke ondersteuning (Wmo) geldt per (deel)gebied.")
     [('Wmo', 'Wet maatschappelijke ondersteuning')]
     """
-    return list(dict.fromkeys([found[:2] for found in definitions(text)]))
+    return list(dict.fromkeys(map(_PAIR, definitions(text))))
 
 
 def abbreviation_table(text: str) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from tweetlab.text.abbreviations.words import ARTICLES, CLAUSE_WORDS, FUNCTION_W
 NAME_COST = 4.8
 LONGEST_NAME = 16  # In words.
 _WORD = re.compile(r"[^\s'’]+(?:['’]s\b)?")
-_ACRONYM = re.compile(r"(?=(?:[^A-Z]*[A-Z]){3})[^\d ]{3,12}$")
+_ACRONYM = re.compile(r"(?=[^\d ]{3,12}+$)(?:[^A-Z]*+[A-Z]){3}")
 _CAPITAL_AFTER_WORD = re.compile(r"[\s'’](?:[A-ZÀ-Þ][a-zß-ÿ]|[A-Z]+\s[A-Z])")
 _NAME_CHARACTERS = re.compile(r"[\w\s'’,&/\-]*").match
 

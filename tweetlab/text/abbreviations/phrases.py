@@ -9,13 +9,14 @@ from tweetlab.text.abbreviations.short_forms import has_inner_capital, is_short_
 from tweetlab.text.abbreviations.words import HEREAFTER, QUOTES, fold
 
 _SHORT = r"[^\W_][\w.&/+'’\-]{1,15}+"
-# Each pattern starts with a literal, to which the regex engine skips many times as fast as to a class.
+_REACH = 120  # Characters past the last sign or line break that a pattern has to see.
 _ARTICLE = r"(?:\s(?:the|de|het|der|die|das)(?=\s))?"
+# Each pattern starts with a literal, to which the regex engine skips many times as fast as to a class.
 _SIGNS = {  # A text that lacks the key needs no search.
     ":": re.compile(r":(?<![a-z]{5}:)(?<![A-Z]{8}:)(?=[ \t*\"“]{0,40}+[^\W\d])"),
     "=": re.compile(r"=(?=[ \t*\"“]{0,40}+[^\W\d])"),
-    "stands ": re.compile(f"stands for{_ARTICLE}"),
-    "staat ": re.compile(f"staat voor{_ARTICLE}"),
+    "stands for": re.compile(f"stands for{_ARTICLE}"),
+    "staat voor": re.compile(f"staat voor{_ARTICLE}"),
     "ü": re.compile(f"steht für{_ARTICLE}"),
     "å": re.compile(f"står for{_ARTICLE}"),
 }
@@ -42,12 +43,12 @@ def in_phrases(text: str) -> Iterator[Definition]:
     for needed, pattern in _SIGNS.items():
         if needed not in text:
             continue
-        for sign in pattern.finditer(text):
+        for sign in pattern.finditer(text, max(0, text.find(needed) - 8), text.rfind(needed) + _REACH):
             word = _SHORT_BEFORE.search(text, max(0, sign.start() - 20), sign.start())
             if word and (found := _entry(text, word[1], word.start(), sign.end())):
                 yield found
     if "\n" in text or "\t" in text:
-        for line in _GLOSSARY_LINE.finditer("\n" + text):
+        for line in _GLOSSARY_LINE.finditer("\n" + text, 0, text.rfind("\n") + _REACH):
             marked = len(line[1]) > 2 or line.end() - line.end(1) > 1
             if marked and (found := _entry(text, line[1], line.start(1) - 1, line.end() - 1)):
                 yield found

@@ -76,7 +76,7 @@ def _cost_limit(short: str, size: int) -> float:
         if size > 6:  # Only the openings of several words will do, as in "Benelux".
             return NEXT_LETTER * (size - 2) + 0.2
         return 1.0 + 0.4 * min(size, 5)
-    return min(1.0 + 0.9 * size, 4.45)
+    return 1.0 + 0.9 * size if size < 4 else 4.45
 
 
 def _without_digits(letters: str) -> str:
