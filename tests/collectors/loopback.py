@@ -102,7 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
         for chunk in chunks:
             if chunk in (DROP, STALL):
                 return self._hang_up(chunk)
-            self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+            burst = chunk if isinstance(chunk, list) else [chunk]  # a list is several chunks in one write
+            self.wfile.write(b"".join(b"%x\r\n%b\r\n" % (len(each), each) for each in burst))
         return self.wfile.write(b"0\r\n\r\n")
 
     def _hang_up(self, how):

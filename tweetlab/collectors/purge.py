@@ -4,10 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import filelock
-import polars as pl
 
 from tweetlab import storage
 from tweetlab.collectors.layout import PLAIN, Layout
@@ -15,9 +13,8 @@ from tweetlab.collectors.ledger import BusyError, Ledger, has_ledger, state_home
 from tweetlab.collectors.rewriting import record_blocks, replace_records
 from tweetlab.collectors.rolling import RollingFiles
 from tweetlab.collectors.scrubbing import Scrubber
-from tweetlab.collectors.stored import files_in
 from tweetlab.collectors.targets import state_folder
-from tweetlab.corpus import cache
+from tweetlab.corpus.upkeep import clear_cache
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.files import read_file
 
@@ -133,15 +130,6 @@ def _targets_of(files: list[storage.File]) -> list[str]:
 
 
 def _clear_from_cache(paths: list[str]) -> None:
-    """The cache has its own copy of each post's text, also from when a file was shorter."""
-    cached = [file.path for file in files_in(f"{cache.root()}/parts")] if paths else []
-    stale = set()
-    for path in cached:
-        if path.endswith(".parquet") and Path(path).stem.count(".") == 0:
-            with suppress(FileNotFoundError):
-                part = pl.scan_parquet(storage.local_copy(path), glob=False, hive_partitioning=False)
-                if part.select(pl.col("_file").is_in(paths).any()).collect().item():
-                    stale.add(Path(path).stem)
-    for path in cached:
-        if Path(path).name.partition(".")[0] in stale:
-            storage.delete(path)
+    """The cache has its own copy of each post's text."""
+    if paths:
+        clear_cache(*paths)

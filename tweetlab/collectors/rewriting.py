@@ -12,7 +12,7 @@ from tweetlab.collectors import targets
 from tweetlab.collectors.ledger import state_home
 from tweetlab.collectors.stored import BLOCK_BYTES, objects
 from tweetlab.readers import json_lines
-from tweetlab.readers.containers import Unpacker, compression
+from tweetlab.readers.containers import Unpacker
 from tweetlab.readers.document import HEAD_BYTES
 
 
@@ -39,11 +39,11 @@ def replace_records(file: storage.File, blocks: Iterable[list[bytes]]) -> None:
     is_remote, place = storage.is_remote(file.path), Path(file.path)
     draft = state_home() / "purging" if is_remote else place.with_name(".tweetlab-purging")
     try:
-        module, is_array = _form_of(file.path)
+        packed, is_array = _form_of(file.path)
         with draft.open("wb") as raw:
             if not is_remote:
                 shutil.copymode(place, draft)
-            with targets.compressing(raw, module) as output:
+            with targets.compressing(raw, packed) as output:
                 has_records = targets.write_records(filter(None, blocks), output, is_array)
             targets.sync(raw)
         if storage.find(file.path) != file:
@@ -61,10 +61,10 @@ def replace_records(file: storage.File, blocks: Iterable[list[bytes]]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _form_of(path: str) -> tuple[str | None, bool]:
-    """The module that compresses a file, and whether its records are in an array."""
+def _form_of(path: str) -> tuple[str, bool]:
+    """A file's compression, and whether its records are in an array."""
     with storage.open_file(path) as raw:
-        module = compression(raw.read(HEAD_BYTES))
+        packed = targets.compressed_ending(raw.read(HEAD_BYTES))
         raw.seek(0)
         head = next(Unpacker(path, raw).documents()).head
-    return module, head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+    return packed, head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")

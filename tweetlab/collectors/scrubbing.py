@@ -23,8 +23,6 @@ class Scrubber:
 
     def __init__(self, deleted: Collection[tuple[str, str]]) -> None:
         self._deleted = deleted
-        self._ids = {post_id for _, post_id in deleted}
-        self._raw_ids = {post_id.encode() for post_id in self._ids}
 
     def doomed(self, posts: pl.DataFrame) -> list[bool]:
         """For each post, whether it was deleted or only reposts one that was."""
@@ -45,39 +43,44 @@ class Scrubber:
         kept, gone = defaultdict(set), defaultdict(set)
         for place, post_id, is_doomed in zip(posts["_record"], posts["id"], self.doomed(posts), strict=True):
             (gone if is_doomed else kept)[place].add(post_id)
+        platforms = dict(posts.select("_record", "platform").rows())
         remaining = []
         for place, line in enumerate(lines):
-            if place in gone and place not in kept:
-                continue
-            if place in gone or (place in kept and not self._raw_ids.isdisjoint(_ID.findall(line))):
-                line = self._scrub_line(line, gone.get(place, set()), kept[place])
-            remaining.append(line)
+            if place in kept:
+                named = (found.decode(errors="replace").replace("\\/", "/") for found in _ID.findall(line))
+                copies = {post_id for post_id in named if (platforms[place], post_id) in self._deleted}
+                if unwanted := copies | gone.get(place, set()):
+                    line = _cut(line, unwanted, kept[place])
+            if place in kept or place not in gone:
+                remaining.append(line)
         return remaining, set().union(*gone.values())
 
-    def _scrub_line(self, line: bytes, gone: set[str], kept: set[str]) -> bytes:
-        records = [json.loads(record) for record in objects(io.BytesIO(line))]
-        scrubbed = [self._without(record, gone) for record in records]
-        if gone or scrubbed != records:
-            line = b"".join(map(to_line, scrubbed)) + line[len(line.rstrip()) :]
-            if set(read_lines([line]).posts()["id"]) != kept:
-                raise ValueError("a deleted post shares a record with others, and cannot be cut out of it")
-        return line
 
-    def _without(self, node: Any, gone: set[str]) -> Any:
-        if isinstance(node, list):
-            return [self._without(item, gone) for item in node if not self._is_entry(item, gone)]
-        if self._is_copy(node, gone):
-            return {key: node[key] for key in (*_ID_KEYS, "type", "$type") if key in node}
-        if isinstance(node, dict):
-            return {key: self._without(value, gone) for key, value in node.items()}
-        return node
+def _cut(line: bytes, unwanted: set[str], kept: set[str]) -> bytes:
+    records = [json.loads(record) for record in objects(io.BytesIO(line))]
+    scrubbed = [_without(record, unwanted) for record in records]
+    if scrubbed != records:
+        line = b"".join(map(to_line, scrubbed)) + line[len(line.rstrip()) :]
+    if set(read_lines([line]).posts()["id"]) != kept:
+        raise ValueError("a deleted post shares a record with others, and cannot be cut out of it")
+    return line
 
-    def _is_entry(self, item: Any, gone: set[str]) -> bool:
-        # X lists a post's references with a "type", and those must stay. A Bluesky feed wraps each post.
-        return isinstance(item, dict) and "type" not in item and self._is_copy(item.get("post", item), gone)
 
-    def _is_copy(self, node: Any, gone: set[str]) -> bool:
-        if not isinstance(node, dict) or not any(key in node for key in _BODY_KEYS):
-            return False
-        post_id = str(node.get("uri") or node.get("id_str") or node.get("id"))
-        return post_id in self._ids or post_id in gone
+def _without(node: Any, unwanted: set[str]) -> Any:
+    if isinstance(node, list):
+        return [_without(item, unwanted) for item in node if not _is_entry(item, unwanted)]
+    if _is_copy(node, unwanted):
+        return {key: node[key] for key in (*_ID_KEYS, "type", "$type") if key in node}
+    if isinstance(node, dict):
+        return {key: _without(value, unwanted) for key, value in node.items()}
+    return node
+
+
+def _is_entry(item: Any, unwanted: set[str]) -> bool:
+    # X lists a post's references with a "type", and those must stay. A Bluesky feed wraps each post.
+    return isinstance(item, dict) and "type" not in item and _is_copy(item.get("post", item), unwanted)
+
+
+def _is_copy(node: Any, unwanted: set[str]) -> bool:
+    has_body = isinstance(node, dict) and any(key in node for key in _BODY_KEYS)
+    return has_body and str(node.get("uri") or node.get("id_str") or node.get("id")) in unwanted

@@ -73,6 +73,8 @@ def _tidy(lines: Iterable[bytes]) -> list[bytes]:
     for line in map(bytes.strip, lines):
         if line.startswith(b"{") and line.endswith(b"}"):
             records.append(line)
+        elif line.startswith(b'"{') and _is_json(line):  # a record that was saved as a string
+            records.append(one_line(json.loads(line).encode(errors="backslashreplace")))
         elif line:
             records += objects(io.BytesIO(line)) or [line]
     return records

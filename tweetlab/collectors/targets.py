@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import sys
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
@@ -13,9 +14,14 @@ from tweetlab.collectors.layout import PLAIN
 from tweetlab.collectors.ledger import HIDDEN_FOLDER, state_home
 from tweetlab.collectors.stored import BLOCK_BYTES, read_blocks
 from tweetlab.corpus.cache import digest
-from tweetlab.readers.containers import compression
 
-_MAGIC = {".gz": b"\x1f\x8b", ".zst": b"\x28\xb5\x2f\xfd", ".bz2": b"BZh91AY&SY", ".xz": b"\xfd7zXZ\x00"}
+_WRITERS = {  # by ending: how such a file begins, and the module that writes one
+    ".gz": (b"\x1f\x8b", "isal.igzip"),
+    ".zst": (b"\x28\xb5\x2f\xfd", "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"),
+    ".bz2": (b"BZh", "bz2"),
+    ".xz": (b"\xfd7zXZ", "lzma"),
+    ".lz4": (b"\x04\x22\x4d\x18", "lz4.frame"),
+}
 
 
 def state_folder(target: str) -> Path:
@@ -29,8 +35,7 @@ def publish(lines: Path, stem: str, ending: str, draft: Path) -> None:
     """Store a file of JSON Lines as `stem + ending`. Doing it again, as after a crash, changes nothing."""
     try:
         with lines.open("rb") as source, draft.open("wb") as raw:
-            module = compression(_MAGIC.get(os.path.splitext(ending)[1], b""))
-            with compressing(raw, module) as output:
+            with compressing(raw, os.path.splitext(ending)[1]) as output:
                 blocks = iter(lambda: source.readlines(BLOCK_BYTES), [])
                 write_records(blocks, output, as_array=not ending.startswith(PLAIN))
             sync(raw)
@@ -57,9 +62,18 @@ def write_records(blocks: Iterable[list[bytes]], output: IO[bytes], as_array: bo
     return separator == b","
 
 
-def compressing(raw: IO[bytes], module: str | None) -> contextlib.AbstractContextManager[IO[bytes]]:
+def compressing(raw: IO[bytes], ending: str) -> contextlib.AbstractContextManager[IO[bytes]]:
     """A writer that leaves `raw` open when it closes."""
-    return import_module(module).open(raw, "wb") if module else contextlib.nullcontext(raw)
+    return (
+        import_module(_WRITERS[ending][1]).open(raw, "wb")
+        if ending in _WRITERS
+        else contextlib.nullcontext(raw)
+    )
+
+
+def compressed_ending(head: bytes) -> str:
+    """The ending that suits a file that begins this way, or "" if it is not compressed."""
+    return next((ending for ending, (magic, _) in _WRITERS.items() if head.startswith(magic)), "")
 
 
 def move(source: Path, path: Path) -> None:

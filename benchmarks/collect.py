@@ -1,0 +1,144 @@
+"""From a loopback stream to files: tweetlab against tweepy's StreamingClient. python -m benchmarks.collect
+
+The server is a process of its own, and sends each post as one HTTP chunk, as fast as the client reads.
+The posts are real X API v2 posts with their context, under fresh ids.
+"""
+
+import contextlib
+import json
+import multiprocessing
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.measure import SHARED, print_table, run_process
+from tests.collectors.fake_x import STREAM, TOKEN, FakeX
+from tweetlab.collectors.pages import split_page
+
+POSTS = 200_000
+ROUNDS = 2
+_BURST = 100  # chunks a write, so that the server is never what is measured
+
+
+def real_posts() -> list[tuple[bytes, bytes]]:
+    """Stream messages, each cut in two at its post's id."""
+    lines = [line for path in sorted((SHARED / "posts/v2_pages").glob("*.jsonl")) for line in path.open("rb")]
+    posts = [
+        post for line in lines if line.strip() for post in split_page(json.loads(line)) if "data" in post
+    ]
+    halves = []
+    for post in posts:
+        data = post["data"] | {"id": "<id>", "edit_history_tweet_ids": []}
+        message = {"data": data, "includes": post.get("includes", {})}
+        message["matching_rules"] = [{"id": "1", "tag": "tweetlab"}]
+        before, after = json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode().split(b"<id>")
+        halves.append((before, after + b"\r\n"))
+    return halves
+
+
+class Firehose(FakeX):
+    def __init__(self) -> None:
+        super().__init__()
+        self.halves = real_posts()
+
+    def answer(self, request):
+        return (200, self._bursts()) if request.path == STREAM else super().answer(request)
+
+    def _bursts(self):
+        for start in range(10**18, 2 * 10**18, _BURST):
+            pairs = (
+                (number, self.halves[number % len(self.halves)]) for number in range(start, start + _BURST)
+            )
+            yield [b"%b%d%b" % (before, number, after) for number, (before, after) in pairs]
+
+
+def serve(addresses) -> None:
+    with Firehose() as server:
+        addresses.put(server.url)
+        server.closed.wait()
+
+
+def with_tweetlab(url: str, posts: int, folder: str) -> float:
+    from tweetlab import collect
+
+    began = time.perf_counter()
+    assert collect("x", folder, query="any", endpoint=url, limit=posts, budget=10**9).stored == posts
+    return time.perf_counter() - began
+
+
+def with_tweepy(url: str, posts: int, folder: str, parse: bool) -> float:
+    import requests
+    import tweepy
+
+    class ToLoopback(requests.adapters.HTTPAdapter):
+        def send(self, request, **options):
+            request.url = url + request.path_url
+            return super().send(request, **options)
+
+    class Writer(tweepy.StreamingClient):
+        written = 0
+
+        def on_data(self, raw):
+            super().on_data(raw) if parse else self.write(raw)
+
+        def on_response(self, response):
+            includes = {kind: [item.data for item in items] for kind, items in response.includes.items()}
+            self.write(json.dumps({"data": response.data.data, "includes": includes}).encode())
+
+        def write(self, line):
+            file.write(line + b"\n")
+            self.written += 1
+            if self.written == posts:
+                self.disconnect()
+
+    client = Writer(TOKEN)
+    client.session.mount("https://", ToLoopback())
+    began = time.perf_counter()
+    with open(f"{folder}/posts.jsonl", "wb") as file:
+        client.filter()
+    assert client.written == posts
+    return time.perf_counter() - began
+
+
+CLIENTS = {
+    "tweetlab": with_tweetlab,
+    "tweepy, `on_response` writes JSON": lambda *given: with_tweepy(*given, parse=True),
+    "tweepy, `on_data` writes unread bytes": lambda *given: with_tweepy(*given, parse=False),
+}
+
+
+def measure(client: str, url: str, posts: int) -> tuple[float, float]:
+    """Posts a second, not counting imports, and peak memory."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = run_process([sys.executable, "-m", "benchmarks.collect", client, url, posts, folder])
+        return posts / float(Path(folder, "seconds").read_text()), run.peak_mb
+
+
+def main() -> None:
+    addresses = multiprocessing.Queue()
+    server = multiprocessing.Process(target=serve, args=[addresses], daemon=True)
+    server.start()
+    with contextlib.ExitStack() as stack:
+        stack.callback(server.kill)
+        url = addresses.get()
+        cases = [(client, POSTS) for client in CLIENTS] + [("tweetlab", 4 * POSTS)]
+        rounds = [[measure(client, url, posts) for client, posts in cases] for _ in range(ROUNDS)]
+    best = [max(runs) for runs in zip(*rounds, strict=True)]
+    rows = [
+        [client, f"{posts:,}", f"{rate:,.0f}", best[0][0] / rate, round(memory)]
+        for (client, posts), (rate, memory) in zip(cases, best, strict=True)
+    ]
+    print_table(["Client", "Posts", "Posts a second", "tweetlab is this many times as fast", "Peak MB"], rows)
+    halves = real_posts()
+    print(f"\nA post has {sum(len(a + b) for a, b in halves) // len(halves):,} bytes on average.")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        os.environ["X_BEARER_TOKEN"] = TOKEN
+        name, address, count, out = sys.argv[1:]
+        Path(out, "seconds").write_text(str(CLIENTS[name](address, int(count), out)))
+    else:
+        main()
