@@ -1,8 +1,10 @@
 """A folder of results. It replaces what tweetlab wrote there before, and never a file of the user's own."""
 
 import hashlib
+import io
 import json
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -31,7 +33,8 @@ class OutputFolder:
                 f"{self.path / taken[0]} is your own, or has been edited. Move it, or choose another folder."
             )
 
-    def write(self, files: Mapping[str, bytes]) -> None:
+    def write(self, files: Mapping[str, bytes | Path]) -> None:
+        """Store each name's content, given as bytes or as a file to copy."""
         self.check(files)
         earlier = {
             name: sums for name, sums in self.owners.get(self.owner, {}).items() if self._is_ours(name)
@@ -40,7 +43,12 @@ class OutputFolder:
         # Until the last step either version of a file is ours, so a killed run blocks no later one.
         self._write_mark({name: earlier.get(name, []) + fresh.get(name, []) for name in earlier | fresh})
         for name, content in files.items():
-            storage.write_bytes(str(self.path / name), content)
+            with storage.replacing(str(self.path / name)) as file:
+                if isinstance(content, Path):
+                    with content.open("rb") as original:
+                        shutil.copyfileobj(original, file)
+                else:
+                    file.write(content)
         for name in earlier.keys() - fresh.keys():
             (self.path / name).unlink()
         self._write_mark(fresh)
@@ -48,9 +56,7 @@ class OutputFolder:
     def _is_ours(self, name: str) -> bool:
         file = self.path / name
         inside = file.is_file() and file.resolve().is_relative_to(self.path.resolve())
-        return inside and any(
-            _checksum(file.read_bytes()) in own.get(name, []) for own in self.owners.values()
-        )
+        return inside and any(_checksum(file) in own.get(name, []) for own in self.owners.values())
 
     def _read_mark(self) -> dict[str, dict[str, list[str]]]:
         try:
@@ -63,5 +69,6 @@ class OutputFolder:
         storage.write_bytes(str(self.mark), json.dumps({"version": VERSION, "owners": self.owners}).encode())
 
 
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _checksum(content: bytes | Path) -> str:
+    with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]

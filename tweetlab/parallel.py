@@ -1,23 +1,30 @@
-"""Run one function over many items, on every core."""
+"""Run one function over many items, on every core of this machine or on a Dask cluster."""
 
 import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import Literal, TypeVar
+from functools import partial
+from typing import Any, Literal, TypeAlias, TypeVar
 
+from tweetlab import cluster
+from tweetlab.cluster import LOCAL
 from tweetlab.errors import TweetlabError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Threads suit work done inside Polars or NumPy. Work done in Python needs processes, which take
-# half a second to start, so a small job of that kind is better done "here".
+# half a second to start, so a small job of that kind is better done "here". A cluster takes all three.
 Mode = Literal["here", "threads", "processes"]
+# A Dask scheduler's address; LOCAL; or None for the active Dask client, if there is one.
+Scheduler: TypeAlias = str | None
 
 
-def workers() -> int:
-    """How many items are worked on at once: `TWEETLAB_WORKERS`, or else the cores at hand."""
+def workers(scheduler: Scheduler = LOCAL) -> int:
+    """How many items are worked on at once: the cluster's threads, `TWEETLAB_WORKERS`, or the cores."""
+    if client := cluster.client_for(scheduler):
+        return cluster.threads(client)
     if setting := os.environ.get("TWEETLAB_WORKERS"):
         if not setting.isdecimal() or int(setting) < 1:
             raise TweetlabError(f"TWEETLAB_WORKERS={setting!r} is not a positive whole number.")
@@ -26,18 +33,24 @@ def workers() -> int:
 
 
 def run(
-    function: Callable[[Item], Result], items: Iterable[Item], mode: Mode = "threads"
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    mode: Mode = "threads",
+    scheduler: Scheduler = LOCAL,
 ) -> Iterator[Result]:
     """Yield each item's result, in order. Only a few results wait in memory at a time."""
-    if mode == "here" or workers() == 1 or (isinstance(items, Sequence) and len(items) < 2):
+    if client := cluster.client_for(scheduler):
+        futures = _ahead(partial(cluster.submit, client, function), items, 4 * cluster.threads(client))
+        yield from map(cluster.result, futures)
+    elif mode == "here" or workers() == 1 or (isinstance(items, Sequence) and len(items) < 2):
         yield from map(function, items)
     elif mode == "threads":
         with ThreadPoolExecutor(workers()) as threads:
-            yield from _in_order(threads, function, items)
+            yield from map(Future.result, _ahead(partial(threads.submit, function), items, 2 * workers()))
     else:
         pool = _process_pool()
         try:
-            yield from _in_order(pool, function, items)
+            yield from map(Future.result, _ahead(partial(pool.submit, function), items, 2 * workers()))
         except BaseException:
             pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
             raise
@@ -48,8 +61,11 @@ def reduce(
     combine: Callable[[Result, Result], Result],
     items: Sequence[Item],
     mode: Mode = "threads",
+    scheduler: Scheduler = LOCAL,
 ) -> Result:
-    """Combine the items' results in a balanced tree. `combine` must be associative."""
+    """Combine the items' results in a tree. `combine` must be associative, and change neither argument."""
+    if client := cluster.client_for(scheduler):
+        return cluster.reduce(client, function, combine, items)
     stack: list[Result] = []
     for count, result in enumerate(run(function, items, mode), 1):
         while count % 2 == 0:
@@ -58,15 +74,16 @@ def reduce(
     return functools.reduce(combine, stack)
 
 
-def _in_order(pool: Executor, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
+def _ahead(submit: Callable[[Item], Any], items: Iterable[Item], waiting: int) -> Iterator[Any]:
+    """Each item's future, in order, with the next few already submitted."""
+    pending: deque[Any] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers():
-                yield pending.popleft().result()
+            pending.append(submit(item))
+            if len(pending) > waiting:
+                yield pending.popleft()
         while pending:
-            yield pending.popleft().result()
+            yield pending.popleft()
     finally:
         for future in pending:
             future.cancel()

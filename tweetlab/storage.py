@@ -4,6 +4,7 @@ import glob
 import os
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from importlib import import_module
 from pathlib import Path
@@ -30,6 +31,11 @@ def absolute(path: str | os.PathLike[str]) -> str:
     return str(path) if is_remote(str(path)) else os.path.abspath(os.path.expanduser(path))
 
 
+def real(path: str | os.PathLike[str]) -> str:
+    """A place as `list_files` spells it."""
+    return str(path).rstrip("/") if is_remote(str(path)) else os.path.realpath(absolute(path))
+
+
 def list_files(source: str | os.PathLike[str]) -> list[File]:
     """The files that a file name, folder or glob names. Hidden files inside a folder are passed over."""
     path = absolute(source)
@@ -49,6 +55,14 @@ def find(path: str) -> File | None:
     """The file at exactly this path, if there is one."""
     files = _list_remote(path) if is_remote(path) else _list_local(path, set())
     return next((file for file in files if file.path == path), None)
+
+
+def list_all(folder: str) -> list[File]:
+    """Every file under a folder, hidden or not. A folder that does not exist has none."""
+    if is_remote(folder):
+        return list(_list_remote(folder))
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return [file for path in paths for file in _list_local(path, set())]
 
 
 def is_hidden(relative_path: str) -> bool:
@@ -94,27 +108,39 @@ def read_bytes(path: str) -> bytes:
         return file.read()
 
 
-def local_copy(path: str) -> str:
-    """A path on this machine to a file that never changes."""
-    os.stat(path)
-    return path
+def download(url: str, path: str) -> None:
+    """Copy an object from S3 to a file, which appears whole or not at all."""
+    _s3().download(url, path)
 
 
 def write_bytes(path: str, data: bytes) -> None:
     """Create or replace a file, so that it appears whole or not at all."""
     if is_remote(path):
         _s3().put_bytes(path, data, overwrite=True)
-        return
-    draft = Path(f"{path}.{uuid.uuid4().hex}.tmp")
-    draft.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with draft.open("wb") as file:
+    else:
+        with replacing(path) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file to write, which appears at `path` whole or not at all."""
+    target = Path(path).expanduser().resolve()
+    draft = target.with_name(f".{target.name[:50]}.{uuid.uuid4().hex}.tmp")  # hidden from loads
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                if target.is_file():
+                    draft.chmod(target.stat().st_mode)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise TweetlabError(f"{path} could not be written: {error.strerror or error}.") from error
 
 
 def delete(path: str) -> None:

@@ -93,7 +93,8 @@ def test_sql_takes_parameters_and_explains_errors(corpus):
 def test_the_machines_zone_and_locale_change_nothing(corpus, monkeypatch):
     script = f"""import tweetlab as tl
 day = tl.load({corpus.audit["file"][0]!r}).filter(since="2020-01-01", until="2020-01-02")
-print(len(day), tl.timeline(day, "1d")["time"][0], *day.sql("select hour(max(created_at)) from posts").iloc[0])"""
+hour = day.sql("select hour(max(created_at)) from posts").iloc[0, 0]
+print(len(day), tl.timeline(day, "1d")["time"][0], hour)"""
     monkeypatch.setenv("TZ", "Pacific/Auckland")
     monkeypatch.setenv("LC_ALL", "POSIX")
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)

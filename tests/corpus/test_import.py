@@ -84,7 +84,7 @@ def test_how_a_file_is_cut_changes_nothing(tmp_path, cache, monkeypatch, zipped,
     monkeypatch.setenv("TWEETLAB_WORKERS", str(workers))
     monkeypatch.setattr("tweetlab.parallel._process_pool", lambda: pytest.fail("patches would not reach it"))
     run = importing.parallel.run
-    monkeypatch.setattr("tweetlab.parallel.run", lambda work, items, mode="here": run(work, items, "here"))
+    monkeypatch.setattr("tweetlab.parallel.run", lambda work, items, *_, **__: run(work, items, "here"))
     for module, name, value in [
         (importing, "POOL_BYTES", 1),
         (json_lines, "STRIPE_BYTES", 9000),

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 ALL = "all"
 Counts: TypeAlias = tuple[np.ndarray, np.ndarray]  # distinct columns, and how often each occurs
+Groups: TypeAlias = dict[str, list[Counts]]  # by tag, counts that are yet to be added
+_UNADDED = 15  # adding many at once is faster than adding pairs
 
 
 def word_counts(
@@ -47,10 +49,8 @@ def word_counts(
     wanted, limit, lexicon = as_tags(tags), as_count(n), lexicon_of(corpus, tokenizer)
     work = partial(_count_part, wanted, tag_sets)
     shares = [(PartTerms(part, lexicon.tokenizer), lexicon.columns_of(part)) for part in corpus.parts]
-    groups: dict[str, list[Counts]] = {name: [] for name in [ALL, *([] if tag_sets else wanted)]}
-    for found in parallel.run(work, shares):
-        for name, counts in found.items():
-            groups.setdefault(name, []).append(counts)
+    merge = partial(_merge, len(lexicon.vocabulary))
+    groups = parallel.reduce(work, merge, shares, scheduler=corpus.scheduler)
     names = [ALL, *sorted(groups.keys() - {ALL})] if tag_sets else list(groups)
     ranked = [_rank(groups[name], lexicon, limit) for name in names]
     columns, totals = (np.concatenate(arrays) for arrays in zip(*ranked, strict=True))
@@ -58,9 +58,7 @@ def word_counts(
     return to_pandas(pl.DataFrame([tag, *lexicon.vocabulary[columns], pl.Series("count", totals)]))
 
 
-def _count_part(
-    tags: Sequence[str], tag_sets: bool, share: tuple[PartTerms, np.ndarray]
-) -> dict[str, Counts]:
+def _count_part(tags: Sequence[str], tag_sets: bool, share: tuple[PartTerms, np.ndarray]) -> Groups:
     terms, columns = share
     tokens, mask = terms.tokens(), terms.part.mask()
     rows = {ALL: np.flatnonzero(mask)}
@@ -75,7 +73,12 @@ def _count_part(
     elif tags:
         hits = terms.part.scan().select(has_any_tag([tag]).alias(tag) for tag in tags).collect()
         rows |= {tag: np.flatnonzero(mask & hits[tag].to_numpy()) for tag in tags}
-    return {name: _count_rows(tokens, numbers, columns) for name, numbers in rows.items()}
+    return {name: [_count_rows(tokens, numbers, columns)] for name, numbers in rows.items()}
+
+
+def _merge(size: int, left: Groups, right: Groups) -> Groups:
+    joined = {name: left.get(name, []) + right.get(name, []) for name in left | right}
+    return {name: [_add(terms, size)] if len(terms) > _UNADDED else terms for name, terms in joined.items()}
 
 
 def _count_rows(tokens: Rows, rows: np.ndarray, columns: np.ndarray) -> Counts:

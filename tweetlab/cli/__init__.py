@@ -20,6 +20,7 @@ COMMANDS = {
     "purge": "remove deleted posts from collected files",
     "dashboard": "serve live statistics as a web page",
     "hoard": "mine abbreviations into glossaries",
+    "cache": "show or clear the cache of imported posts",
 }
 
 

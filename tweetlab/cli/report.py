@@ -16,6 +16,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--lang", action="append", help="keep posts in these languages, as en,de")
     parser.add_argument("--reposts", default="yes", help="keep reposts: yes, no or only (default: yes)")
     parser.add_argument("--n", type=int, default=20, help="rows in each top list (default: 20)")
+    parser.add_argument("--pseudonymize", action="store_true", help="name no account anywhere in the report")
+    parser.add_argument("--key-file", metavar="FILE", help="pseudonymize with this key; it is made if absent")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
     parser.add_argument("--only", action="append", help="run only these notebooks, as words,authors")
     parser.add_argument("--figures", action="append", help="besides PNG, keep figures as svg,pdf")
 

@@ -24,12 +24,9 @@ class Audit:
     @cached_property
     def files(self) -> pl.DataFrame:
         rows = []
-        for path, receipt in self.receipts.items():
-            tally, duplicates, deleted = (
-                receipt.tally,
-                self.losses.duplicates[path],
-                self.losses.deleted[path],
-            )
+        losses = self.losses.duplicates.tolist(), self.losses.deleted.tolist()
+        for (path, receipt), duplicates, deleted in zip(self.receipts.items(), *losses, strict=True):
+            tally = receipt.tally
             records, posts = tally.posts + tally.other + tally.rejected, tally.posts - duplicates - deleted
             formats = ", ".join(sorted(tally.formats)) or "not posts"
             counts = (records, posts, duplicates, tally.other + deleted, tally.rejected, deleted)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
@@ -17,6 +18,8 @@ from tweetlab.corpus.arguments import Moment, Names, as_moment, as_names, as_swi
 from tweetlab.corpus.audit import Audit
 from tweetlab.corpus.frames import to_pandas
 from tweetlab.corpus.part import Part
+from tweetlab.corpus.pseudonym_key import key_path, read_key
+from tweetlab.corpus.view import ParquetView, make_view
 from tweetlab.errors import MissingData, TweetlabError, check_choice
 from tweetlab.readers.schema import SCHEMA
 
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Result = TypeVar("Result")
+Place = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +42,7 @@ class Corpus:
 
     parts: Sequence[Part]
     account: Audit
+    scheduler: parallel.Scheduler = None
     since: dt.datetime | None = None  # the bounds that filters have set, in UTC
     until: dt.datetime | None = None
     memo: dict[Any, Any] = field(default_factory=dict)  # work that holds under any filter, so is shared
@@ -131,13 +136,29 @@ class Corpus:
 
         return run_query(self.parts, self.columns, query, parameters)
 
-    def export(self, path: str | os.PathLike[str], **options: Any) -> None:
-        """Write the posts as .csv, .xlsx, .parquet or .jsonl, which load back as the same posts."""
-        import_module("tweetlab.corpus.export").export(self, path, **options)
+    def parquet(self) -> ParquetView:
+        """Where other SQL engines find these posts in the cache. docs/posts.md has the queries."""
+        return make_view(self.parts, self.columns, self.scheduler)
 
-    def share(self, folder: str | os.PathLike[str], **options: Any) -> Any:
-        """Write what may be passed on: id lists and aggregates. See `tweetlab.sharing.share`."""
-        return import_module("tweetlab.sharing").share(self, folder, **options)
+    def export(self, path: Place, columns: Sequence[str] | None = None) -> None:
+        """Write the posts as .csv, .xlsx, .parquet or .jsonl, which load back as the same posts."""
+        import_module("tweetlab.corpus.export").export(self, path, columns)
+
+    def pseudonymized(self, key_file: Place | None = None) -> "Corpus":
+        """The same posts with keyed pseudonyms for accounts and post ids, in text and links too.
+
+        The key is made on first use, in the user's settings folder unless `key_file` names another place.
+        """
+        return import_module("tweetlab.corpus.pseudonyms").pseudonymized(self, read_key(key_path(key_file)))
+
+    def share(
+        self, folder: Place, *, table: bool = False, least: int = 5, key_file: Place | None = None
+    ) -> Path:
+        """Write what may be passed on: post ids, and counts of what at least `least` accounts used.
+
+        With `table`, the pseudonymised posts take the place of the ids.
+        """
+        return import_module("tweetlab.sharing.package").share(self, folder, table, least, key_file)
 
     def has(self, column: str) -> bool:
         """Does any loaded post have a value in this column?"""
@@ -157,6 +178,15 @@ class Corpus:
         """The posts as Polars frames, a part at a time."""
         return (part.read(columns) for part in self.parts)
 
+    def head(self, columns: Sequence[str], n: int) -> pl.DataFrame:
+        """Up to `n` posts, from the first part that has any."""
+        for part in self.parts:
+            first = partial(_apply, partial(pl.DataFrame.head, n=n), columns)
+            (found,) = parallel.run(first, [part], scheduler=self.scheduler)
+            if len(found):
+                break
+        return found
+
     def reduce(
         self,
         function: Callable[[pl.DataFrame], Result],
@@ -165,11 +195,11 @@ class Corpus:
         mode: parallel.Mode = "threads",
     ) -> Result:
         """Apply `function` to each part's posts, which may be none, and combine the results."""
-        return parallel.reduce(partial(_apply, function, columns), combine, self.parts, mode)
+        return parallel.reduce(partial(_apply, function, columns), combine, self.parts, mode, self.scheduler)
 
     @cached_property
     def _length(self) -> int:
-        return parallel.reduce(_count, operator.add, self.parts)
+        return parallel.reduce(_count, operator.add, self.parts, scheduler=self.scheduler)
 
     @cached_property
     def _filled(self) -> dict[str, None]:

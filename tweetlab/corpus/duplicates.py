@@ -1,19 +1,22 @@
 """Decide which stored rows are not posts of the corpus: repeats, earlier versions and deleted posts."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import polars as pl
 
 from tweetlab import parallel
+from tweetlab.corpus import part_keys
+from tweetlab.corpus.catalog import Receipt, Share, StoredPart
 from tweetlab.corpus.part import Part
 
-BUCKET_ROWS = 2_000_000  # ids compared at a time
-_KEY = ["_key", "_key2"]
+BUCKET_ROWS = 4_000_000  # keys compared at a time
+_SIEVE_BITS = 24
+_KEY = ["key", "key2"]
 
 
 @dataclass
@@ -21,8 +24,8 @@ class Losses:
     """The rows to leave out, and how many each file loses."""
 
     dropped_bits: dict[int, np.ndarray]  # by the part's place in the corpus
-    duplicates: Counter[str]
-    deleted: Counter[str]
+    duplicates: np.ndarray  # by the file's place
+    deleted: np.ndarray
 
     def __add__(self, other: "Losses") -> "Losses":
         bits = dict(self.dropped_bits)
@@ -31,65 +34,71 @@ class Losses:
         return Losses(bits, self.duplicates + other.duplicates, self.deleted + other.deleted)
 
 
-def without_duplicates(parts: Sequence[Part]) -> tuple[list[Part], Losses]:
-    if not parts:
-        return [], Losses({}, Counter(), Counter())
-    buckets = max(1, math.ceil(sum(part.stored.rows for part in parts) / BUCKET_ROWS))
-    losses = parallel.reduce(partial(_losses, parts, buckets), Losses.__add__, range(buckets))
-    bits = losses.dropped_bits
-    return [
-        replace(part, kept_bits=(~bits[place]).tobytes()) if place in bits else part
-        for place, part in enumerate(parts)
-    ], losses
+def distinct_parts(
+    receipts: Mapping[str, Receipt], root: str, scheduler: parallel.Scheduler
+) -> tuple[list[Part], Losses]:
+    """The parts that hold these files' posts, each with a mark on the rows that count."""
+    members: dict[StoredPart, dict[int, Share]] = defaultdict(dict)
+    for file, receipt in enumerate(receipts.values()):
+        for share in receipt.shares:
+            members[share.part][file] = share
+    tables = [(Part(root, stored), _file_of_slot(stored, shares)) for stored, shares in members.items()]
+    buckets = max(1, math.ceil(sum(stored.rows for stored in members) / BUCKET_ROWS))
+    work = partial(_losses, tables, len(receipts), buckets)
+    losses = parallel.reduce(work, Losses.__add__, range(buckets), scheduler=scheduler)
+    parts = []
+    for place, (stored, shares) in enumerate(members.items()):
+        kept = np.zeros(stored.rows, bool)  # a part may also hold files that are not in the corpus
+        for share in shares.values():
+            kept[share.start : share.start + share.rows] = True
+        if stored.rows:
+            bits = np.packbits(kept) & ~losses.dropped_bits.pop(place, np.uint8(0))
+            parts.append(Part(root, stored, bits.tobytes()))
+    return parts, losses
 
 
-def _losses(parts: Sequence[Part], buckets: int, bucket: int) -> Losses:
-    in_bucket = pl.col("_key") % buckets == bucket
-    rows = pl.concat(
-        part.scan()
-        .select(*_KEY, "_rank", "_tie", "_file", "received_at", place=pl.lit(place, pl.UInt32))
-        .with_row_index("row")
-        .filter(in_bucket, _is_member(part))
-        for place, part in enumerate(parts)
-    ).collect()
-    noticed = [
-        p.scan("notices.parquet").filter(in_bucket, _is_member(p)) for p in parts if p.stored.has_notices
-    ]
-    notices = pl.concat(noticed).collect() if noticed else rows.clear().with_columns(reason=pl.lit(""))
-    notices = notices.group_by(_KEY).agg(deleted=(pl.col("reason") == "deleted").any())
+def _file_of_slot(stored: StoredPart, shares: Mapping[int, Share]) -> np.ndarray:
+    files = np.full(stored.files, -1)
+    files[[share.slot for share in shares.values()]] = list(shares)
+    return files
+
+
+def _losses(tables: Sequence[tuple[Part, np.ndarray]], files: int, buckets: int, bucket: int) -> Losses:
+    suspects = _suspects(tables, buckets, bucket)
+    notices = suspects.filter(pl.col("row") < 0).group_by(_KEY)
     dropped = (
-        rows.filter(pl.col("_key").is_duplicated() | pl.col("_key").is_in(notices["_key"].implode()))
-        .join(notices, on=_KEY, how="left")
-        .sort(
-            "_rank",
-            "_tie",
-            "received_at",
-            "_file",
-            "place",
-            "row",
-            descending=[True] * 2 + [False] * 4,
-            nulls_last=True,
-        )
-        .filter(pl.col("deleted").is_not_null() | ~pl.struct(_KEY).is_first_distinct())
+        suspects.filter(pl.col("row") >= 0)
+        .join(notices.agg(deleted=(pl.col("row") == part_keys.DELETED).any()), on=_KEY, how="left")
+        .sort(*_KEY, ~pl.col("rank"), ~pl.col("tie"), "received", "file", "place", "row")
+        .filter(pl.col("deleted").is_not_null() | pl.all_horizontal(pl.col(_KEY) == pl.col(_KEY).shift()))
     )
-    masks = {}
-    if bucket == 0:  # rows of files that share a part with ours, and are not in the corpus
-        for place, part in enumerate(parts):
-            if part.files is not None:
-                masks[place] = ~part.scan().select(_is_member(part)).collect().to_series().to_numpy()
-    for (place,), lost in dropped.partition_by("place", as_dict=True).items():
-        masks.setdefault(place, np.zeros(parts[place].stored.rows, bool))[lost["row"].to_numpy()] = True
-    is_deleted = pl.col("deleted").fill_null(False)
+    bits = {}
+    for (place,), lost in dropped.select("place", "row").partition_by("place", as_dict=True).items():
+        mask = np.zeros(tables[place][0].stored.rows, bool)
+        mask[lost["row"].to_numpy()] = True
+        bits[place] = np.packbits(mask)
+    file, deleted = dropped["file"].to_numpy(), dropped["deleted"].fill_null(False).to_numpy()
     return Losses(
-        {place: np.packbits(mask) for place, mask in masks.items()},
-        _by_file(dropped.filter(~is_deleted)),
-        _by_file(dropped.filter(is_deleted)),
+        bits, np.bincount(file[~deleted], minlength=files), np.bincount(file[deleted], minlength=files)
     )
 
 
-def _is_member(part: Part) -> pl.Expr:
-    return pl.lit(True) if part.files is None else pl.col("_file").is_in(part.files)
+def _suspects(tables: Sequence[tuple[Part, np.ndarray]], buckets: int, bucket: int) -> pl.DataFrame:
+    """The entries in one range of keys whose key occurs twice, and a few more that only begin alike."""
+    first, last = (2**64 * edge // buckets - 2**63 for edge in (bucket, bucket + 1))
 
+    def entries(part: Part) -> np.ndarray:
+        table = np.asarray(np.load(part.local_path(part_keys.ENDING), mmap_mode="r"))
+        return table[:, table[0].searchsorted(first) : table[0].searchsorted(last - 1, "right")]
 
-def _by_file(rows: pl.DataFrame) -> Counter[str]:
-    return Counter(dict(rows["_file"].value_counts().iter_rows()))
+    keys = np.concatenate([np.empty(0, np.int64), *(entries(part)[0].copy() for part, _ in tables)])
+    keys.sort()
+    sieve, shift = np.zeros(1 << _SIEVE_BITS, bool), 64 - _SIEVE_BITS
+    sieve[keys[1:][keys[1:] == keys[:-1]] >> shift] = True
+    found = [np.empty((len(part_keys.FIELDS) + 2, 0), np.int64)]
+    for place, (part, file_of_slot) in enumerate(tables):
+        table = entries(part)
+        table = table.take(np.flatnonzero(sieve[table[0] >> shift]), axis=1)
+        file = file_of_slot[table[part_keys.FIELDS.index("slot")]]
+        found.append(np.vstack([table, file, np.full(len(file), place)])[:, file >= 0])
+    return pl.DataFrame(dict(zip([*part_keys.FIELDS, "file", "place"], np.hstack(found), strict=True)))

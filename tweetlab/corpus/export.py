@@ -31,7 +31,7 @@ def export(corpus: Corpus, path: str | os.PathLike[str], columns: Sequence[str] 
     names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns or corpus.columns))
     for name in names:
         check_choice("columns", name, corpus.columns)
-    with spreadsheets.replacing(path) as file:
+    with storage.replacing(path) as file:
         _WRITERS[ending](_marked(corpus, names, ending), file)
 
 

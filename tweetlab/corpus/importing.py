@@ -6,11 +6,10 @@ from functools import partial
 from typing import Any
 
 from tweetlab import parallel, storage
-from tweetlab.corpus import cache
+from tweetlab.corpus import cache, part_keys, upkeep
 from tweetlab.corpus.catalog import Catalog, Receipt
 from tweetlab.corpus.import_task import Task, run_task
 from tweetlab.corpus.meter import metered
-from tweetlab.corpus.part_writer import part_path
 from tweetlab.readers.batch import NAMED_REJECTS
 from tweetlab.readers.containers import beside
 from tweetlab.readers.files import layout
@@ -25,24 +24,31 @@ _COMPRESSED_NAMES = (".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".tgz", ".tar
 
 
 def import_files(
-    files: Sequence[File], root: str, options: Mapping[str, Any], progress: bool
+    files: Sequence[File],
+    root: str,
+    options: Mapping[str, Any],
+    progress: bool,
+    scheduler: parallel.Scheduler,
 ) -> dict[str, Receipt]:
     """Every file's receipt, in the order given."""
     files = [_with_companions(file) for file in files]
     settings = cache.digest(cache.code_version(), sorted(options.items()))
     catalog = Catalog(root)
     receipts = _intact(catalog.find(files, settings), root)
+    catalog.touch({name for receipt in receipts.values() for name in receipt.part_names})
     if fresh := [file for file in files if file.path not in receipts]:
-        tasks = list(plan(fresh, parallel.workers()))
+        tasks = list(plan(fresh, parallel.workers(scheduler)))
         mode: parallel.Mode = "processes" if sum(map(_work, fresh)) > POOL_BYTES else "here"
         with metered(sum(file.size for file in fresh), progress) as meter:
             work = partial(run_task, root=root, settings=settings, options=options, meter=meter)
-            for task, shares in zip(tasks, parallel.run(work, tasks, mode), strict=True):
+            for task, shares in zip(tasks, parallel.run(work, tasks, mode, scheduler), strict=True):
                 meter.report(task.name, task.size, final=True)
                 for path, share in shares.items():
                     receipts[path] = _join(receipts[path], share, task) if path in receipts else share
                 if task.ends_file:
                     catalog.record([(file, receipts[file.path]) for file in task.files], settings)
+        catalog.touch({name for file in fresh for name in receipts[file.path].part_names})
+        upkeep.tidy(root)
     return {file.path: receipts[file.path] for file in files}
 
 
@@ -91,19 +97,15 @@ def _with_companions(file: File) -> File:
 
 def _intact(receipts: dict[str, Receipt], root: str) -> dict[str, Receipt]:
     """Those whose parts have not been deleted."""
-    parts = {part for receipt in receipts.values() for part in receipt.parts}
-    lost = {
-        part
-        for part in parts
-        if not storage.find(part_path(root, part.name))
-        or (part.has_notices and not storage.find(part_path(root, part.name, "notices.parquet")))
-    }
-    return {path: receipt for path, receipt in receipts.items() if lost.isdisjoint(receipt.parts)}
+    names = {name for receipt in receipts.values() for name in receipt.part_names}
+    endings = ("parquet", part_keys.ENDING)
+    lost = {name for name in names if not all(storage.find(cache.part_path(root, name, e)) for e in endings)}
+    return {path: receipt for path, receipt in receipts.items() if lost.isdisjoint(receipt.part_names)}
 
 
-def _join(earlier: Receipt, share: Receipt, task: Task) -> Receipt:
+def _join(earlier: Receipt, later: Receipt, task: Task) -> Receipt:
     """Add one task's share of a file to those before it."""
-    total, more = earlier.tally, share.tally
+    total, more = earlier.tally, later.tally
     for reject in more.rejects if task.span else ():
         reject.line += total.lines if reject.line else 0
     total.rejects = sorted(total.rejects + more.rejects, key=lambda r: (not r.line, r.member, r.line))
@@ -116,5 +118,5 @@ def _join(earlier: Receipt, share: Receipt, task: Task) -> Receipt:
     total.other += more.other
     total.rejected += more.rejected
     total.lines += more.lines
-    parts = sorted(earlier.parts + share.parts, key=lambda part: part.stripe)
-    return Receipt(total, parts, list(dict.fromkeys(earlier.columns + share.columns)))
+    shares = sorted(earlier.shares + later.shares, key=lambda share: share.part.stripe)
+    return Receipt(total, shares, list(dict.fromkeys(earlier.columns + later.columns)))

@@ -12,6 +12,8 @@ from tweetlab.corpus.part_terms import PartTerms
 from tweetlab.errors import TweetlabError
 from tweetlab.text.tokenizer import Tokenizer
 
+POOL_ROWS = 400_000  # with fewer posts to tokenise, starting workers costs more than it saves
+
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
@@ -41,7 +43,10 @@ def lexicon_of(corpus: Corpus, tokenizer: Tokenizer | None = None) -> Lexicon:
 
 
 def _build(corpus: Corpus, tokenizer: Tokenizer) -> Lexicon:
-    vocabularies = list(parallel.run(PartTerms.vocabulary, [PartTerms(p, tokenizer) for p in corpus.parts]))
+    terms = [PartTerms(part, tokenizer) for part in corpus.parts]
+    fresh_rows = sum(one.part.stored.rows for one in terms if not one.is_made())
+    mode: parallel.Mode = "processes" if fresh_rows > POOL_ROWS else "threads"
+    vocabularies = list(parallel.run(PartTerms.vocabulary, terms, mode, corpus.scheduler))
     ordered = pl.concat(vocabularies).with_row_index().sort("term", "word")
     new_term = pl.col("term").ne_missing(pl.col("term").shift())
     ordered = ordered.with_columns(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tweetlab import cluster, storage
 from tweetlab.corpus import cache
+from tweetlab.corpus.arguments import as_switch
 from tweetlab.corpus.audit import Audit
 from tweetlab.corpus.catalog import Catalog
 from tweetlab.corpus.corpus import Corpus
@@ -32,6 +33,7 @@ def load(
     columns: Mapping[str, str | int | None] | None = None,
     dayfirst: bool | None = None,
     scheduler: Any = None,
+    pseudonymize: bool = False,
     progress: bool = True,
 ) -> Corpus:
     """Import posts from a file, folder, glob, `s3://` URL or DataFrame, or a list of those.
@@ -40,6 +42,7 @@ def load(
     For tables, `columns` names what the usual names miss, as `{"text": "Message", "author": "Who"}`,
     and `dayfirst` settles dates such as 01/02/2024 where the file does not.
     With `scheduler`, a Dask address or client, all work on this corpus runs on that cluster.
+    `pseudonymize` gives `corpus.pseudonymized()`.
 
     >>> import tweetlab as tl
     >>> len(tl.load(tl.SAMPLE)) > 1000
@@ -74,7 +77,8 @@ def load(
         warnings.warn(f"{audit.describe_rejects()} See corpus.audit.", TweetlabWarning, stacklevel=2)
     if unread := [f"{os.path.basename(path)}: {note}." for path, note in notes if UNREAD_TIMES in note]:
         warnings.warn(f"{' '.join(unread[:3])} See corpus.audit.", TweetlabWarning, stacklevel=2)
-    return Corpus(parts, audit, scheduler)
+    corpus = Corpus(parts, audit, scheduler)
+    return corpus.pseudonymized() if as_switch("pseudonymize", pseudonymize) else corpus
 
 
 def _is_table(source: object) -> bool:

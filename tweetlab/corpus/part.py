@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from tweetlab import storage
+from tweetlab.corpus import cache
 from tweetlab.corpus.catalog import StoredPart
-from tweetlab.corpus.part_writer import part_path
 from tweetlab.errors import TweetlabError
 
 
@@ -16,31 +15,25 @@ from tweetlab.errors import TweetlabError
 class Part:
     root: str
     stored: StoredPart
-    files: tuple[str, ...] | None = None  # where only some of the files that share it are in the corpus
-    kept_bits: bytes | None = field(
-        default=None, repr=False
-    )  # a bit a row, clear for duplicates and the like
+    kept_bits: bytes = field(default=b"", repr=False)  # a bit a row, clear for duplicates and the like
     conditions: tuple[pl.Expr, ...] = ()
 
     def path(self, ending: str = "parquet") -> str:
-        return part_path(self.root, self.stored.name, ending)
+        return cache.part_path(self.root, self.stored.name, ending)
 
-    def scan(self, ending: str = "parquet") -> pl.LazyFrame:
+    def scan(self) -> pl.LazyFrame:
         """Every stored row, whether or not it is in the corpus."""
-        return pl.scan_parquet(self.local_path(ending), glob=False, hive_partitioning=False)
+        return pl.scan_parquet(self.local_path(), glob=False, hive_partitioning=False)
 
     def local_path(self, ending: str = "parquet") -> str:
         try:
-            return storage.local_copy(self.path(ending))
+            return cache.local_copy(self.root, self.path(ending))
         except FileNotFoundError:
             raise TweetlabError("This corpus has been cleared from the cache. Load it again.") from None
 
     def mask(self) -> np.ndarray:
         """True for each stored row that is in the corpus."""
-        if self.kept_bits is None:
-            mask = np.ones(self.stored.rows, bool)
-        else:
-            mask = np.unpackbits(np.frombuffer(self.kept_bits, np.uint8), count=self.stored.rows).view(bool)
+        mask = np.unpackbits(np.frombuffer(self.kept_bits, np.uint8), count=self.stored.rows).view(bool)
         if self.conditions:
             passes = pl.all_horizontal(self.conditions).fill_null(False)
             mask &= self.scan().select(passes).collect().to_series().to_numpy()

@@ -31,6 +31,9 @@ class PartTerms:
         numbers = np.asarray(np.load(self._file("tokens.npy"), mmap_mode="r"))
         return Rows(*np.split(numbers, [self.part.stored.rows + 1]))
 
+    def is_made(self) -> bool:
+        return storage.find(self.part.path(self._ending("vocabulary.arrow"))) is not None
+
     def _ending(self, name: str) -> str:
         return f"{cache.digest(self.tokenizer.settings())}.{name}"
 

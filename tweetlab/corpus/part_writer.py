@@ -1,4 +1,4 @@
-"""Store a batch's posts as Parquet parts, with the hidden columns that duplicates and filters need."""
+"""Store a batch's posts as Parquet parts, each with its key table."""
 
 import io
 from collections import defaultdict
@@ -7,17 +7,14 @@ import numpy as np
 import polars as pl
 
 from tweetlab import storage
-from tweetlab.corpus.catalog import Receipt, StoredPart
+from tweetlab.corpus.cache import part_path
+from tweetlab.corpus.catalog import Receipt, Share, StoredPart
+from tweetlab.corpus.part_keys import ENDING, key_table
 from tweetlab.readers.batch import Batch, Tally
-from tweetlab.readers.schema import SCHEMA
 from tweetlab.text.entities import fold_tag
 
 PART_ROWS = 150_000
 PART_BYTES = 128 << 20
-
-
-def part_path(root: str, name: str, ending: str = "parquet") -> str:
-    return f"{root.rstrip('/')}/parts/{name}.{ending}"
 
 
 class PartWriter(Batch):
@@ -53,27 +50,22 @@ class PartWriter(Batch):
             return
         posts, notices = self.posts(), self.notices()
         starts = np.array([*self._starts.values(), (len(posts), len(notices))])
-        paths, counts = pl.Series("_file", list(self._starts)), np.diff(starts, axis=0)
-        held = paths.filter(pl.Series(counts.any(axis=1)))
-        part = StoredPart(
-            f"{self.prefix}-{self._stored}", len(posts), len(held), len(notices) > 0, self._stripe
-        )
-        posts = posts.drop("_record", strict=False).with_columns(_repeat(paths, counts[:, 0]))
-        _write(posts.with_columns(_hidden_columns()), part_path(self.root, part.name))
-        if part.has_notices:
-            notices = notices.with_columns(_repeat(paths, counts[:, 1]), *_identity(pl.col("platform")))
-            _write(notices.drop("_record"), part_path(self.root, part.name, "notices.parquet"))
-        filled = _filled_columns(posts, single=len(held) == 1)
-        for path in held:
+        counts = np.diff(starts, axis=0)
+        held = counts.any(axis=1)
+        paths, starts, counts = pl.Series(list(self._starts)).filter(held), starts[:-1][held], counts[held]
+        part = StoredPart(f"{self.prefix}-{self._stored}", len(posts), len(paths), self._stripe)
+        post_slots, notice_slots = (np.repeat(np.arange(len(paths)), times) for times in counts.T)
+        keys = key_table(posts.with_columns(_slot=post_slots), notices.with_columns(_slot=notice_slots))
+        storage.write_bytes(part_path(self.root, part.name, ENDING), keys)
+        posts = posts.drop("_record", strict=False).with_columns(_file=paths.gather(post_slots))
+        write_part(posts, self.root, part.name)
+        filled = _filled_columns(posts, single=len(paths) == 1)
+        for slot, path in enumerate(paths):
             receipt = self.receipts[path]
-            receipt.parts.append(part)
+            receipt.shares.append(Share(part, slot, int(starts[slot, 0]), int(counts[slot, 0])))
             receipt.columns = list(dict.fromkeys(receipt.columns + filled[path]))
         self.clear()
         self._starts, self._stored = {self._path: (0, 0)}, self._stored + 1
-
-
-def _repeat(values: pl.Series, times: np.ndarray) -> pl.Series:
-    return values.gather(np.repeat(np.arange(len(values)), times))
 
 
 def _filled_columns(posts: pl.DataFrame, single: bool) -> dict[str, list[str]]:
@@ -87,32 +79,9 @@ def _filled_columns(posts: pl.DataFrame, single: bool) -> dict[str, list[str]]:
     return defaultdict(list, filled)
 
 
-def _identity(scope: pl.Expr) -> list[pl.Expr]:
-    """128 bits that name a post, and are null for one without an id."""
-    name = pl.concat_str(scope, "id", separator=" ")
-    known = pl.when(pl.col("id").is_not_null())
-    return [known.then(name.hash(1)).alias("_key"), known.then(name.hash(2)).alias("_key2")]
-
-
-def _hidden_columns() -> list[pl.Expr]:
-    # The id of a post from no known platform may be a row number, so its text must agree too.
-    scope = pl.coalesce("platform", "text")
-    facts = [name for name in SCHEMA if name != "received_at"]
-    # Of two records of one post, the later edit wins, then whole text, then more fields, then longer text.
-    rank = (
-        pl.col("edited_at").dt.epoch("s").fill_null(0).clip(0, 2**33 - 1) * 2**30
-        + (~pl.col("truncated")).cast(pl.Int64) * 2**29
-        + pl.sum_horizontal(pl.col(facts).is_not_null()).cast(pl.Int64) * 2**24
-        + pl.col("text").str.len_bytes().clip(0, 2**24 - 1).cast(pl.Int64)
-    )
-    # Then the more liked, which was seen later, then a hash: the order of the files never decides.
-    content = pl.struct("text", "author_id", "author", "created_at", "lang", "kind", "reposts").hash()
-    tie = pl.col("likes").fill_null(0).clip(0, 2**31 - 1) * 2**32 + (content % 2**32).cast(pl.Int64)
+def write_part(posts: pl.DataFrame, root: str, name: str) -> None:
+    """Store posts, with the hidden columns that filters and other SQL engines need."""
     tags = " " + pl.col("hashtags").list.eval(fold_tag(pl.element())).list.join(" ") + " "
-    return [*_identity(scope), rank.alias("_rank"), tie.alias("_tie"), tags.alias("_tags")]
-
-
-def _write(frame: pl.DataFrame, path: str) -> None:
-    buffer = io.BytesIO()
-    frame.write_parquet(buffer, compression="lz4", statistics=False)
-    storage.write_bytes(path, buffer.getvalue())
+    posts = posts.with_columns(_tags=tags, _part=pl.lit(name), _row=pl.row_index().cast(pl.Int32))
+    posts.write_parquet(buffer := io.BytesIO(), compression="lz4", statistics=False)
+    storage.write_bytes(part_path(root, name), buffer.getvalue())

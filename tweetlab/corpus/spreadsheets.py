@@ -2,14 +2,12 @@
 
 import io
 import os
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable
 from typing import IO, TYPE_CHECKING, Any
 
 import polars as pl
 
+from tweetlab import storage
 from tweetlab.errors import TweetlabError
 from tweetlab.readers.dataframes import as_text, distinct_names, to_polars
 from tweetlab.readers.exported import escape
@@ -30,10 +28,10 @@ def write_csv(table: "pd.DataFrame | pl.DataFrame", path: str | os.PathLike[str]
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_csv(pl.DataFrame({"value": ["@ann"], "change": [-2]}), f"{folder}/top.csv")
-    ...     Path(folder, "top.csv").read_text("utf-8-sig").split()
+    ...     storage.read_bytes(f"{folder}/top.csv").decode("utf-8-sig").split()
     ['value,change', "'@ann,-2"]
     """
-    with replacing(path) as file:
+    with storage.replacing(path) as file:
         stream_csv([to_polars(table)], file)
 
 
@@ -41,27 +39,6 @@ def csv_bytes(table: "pd.DataFrame | pl.DataFrame") -> bytes:
     """What `write_csv` would write."""
     stream_csv([to_polars(table)], buffer := io.BytesIO())
     return buffer.getvalue()
-
-
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """A file to write, which appears at `path` whole or not at all."""
-    target = Path(path).expanduser().resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")  # hidden, so that no load of the folder reads it
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                if target.is_file():
-                    draft.chmod(target.stat().st_mode)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise TweetlabError(f"{path} could not be written: {error.strerror or error}.") from error
 
 
 def stream_csv(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:

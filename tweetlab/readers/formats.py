@@ -1,14 +1,15 @@
 """The formats of file, in the order in which they are tried."""
 
-from tweetlab.readers import json_lines
+from tweetlab.readers import json_lines, livejournal, tables, x_archive
 from tweetlab.readers.document import FileFormat
-
-from importlib import import_module, util  # noqa
+from tweetlab.readers.tables import flat_json
 
 FILE_FORMATS: list[FileFormat] = [
-    json_lines.FORMAT if name == "json_lines" else import_module(f"tweetlab.readers.{name}").FORMAT
-    for name in ["x_archive", "livejournal", "json_lines", "tables"]
-    if util.find_spec(f"tweetlab.readers.{name}")
+    x_archive.FORMAT,
+    livejournal.FORMAT,
+    flat_json.FORMAT,
+    json_lines.FORMAT,
+    tables.FORMAT,
 ]
 
 

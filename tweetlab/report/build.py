@@ -2,25 +2,17 @@
 
 import json
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tweetlab import storage
+from tweetlab import cluster, storage
 from tweetlab.analysis.timeline import time_span
 from tweetlab.bundled import NOTEBOOKS
-from tweetlab.corpus.arguments import (
-    Moment,
-    Names,
-    as_count,
-    as_moment,
-    as_names,
-    as_switch,
-    as_tags,
-    as_zone,
-)
+from tweetlab.corpus import arguments, cache, pseudonym_key
+from tweetlab.corpus.arguments import Moment, Names
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.loading import load
 from tweetlab.corpus.spreadsheets import csv_bytes
@@ -30,9 +22,13 @@ from tweetlab.progress import progress_bar
 from tweetlab.report import manifest
 from tweetlab.report.display import FIGURES_SETTING
 from tweetlab.report.index import index_page
-from tweetlab.report.kernel import shared_kernel
+from tweetlab.report.kernel import Runner, shared_kernel
+from tweetlab.report.single_page import single_page
 
-PARTS = ["words", "authors"]
+if TYPE_CHECKING:
+    from tweetlab.report.export import Export
+
+PARTS = ["words", "authors", "compare", "coordination", "abbreviations"]
 Place = str | os.PathLike[str]
 
 
@@ -49,71 +45,97 @@ def write_report(
     n: int = 20,
     only: Names = None,
     figures: Names = None,
+    pseudonymize: bool = False,
+    key_file: Place | None = None,
+    scheduler: Any = None,
 ) -> Path:
     """Write a report to the folder `out`, as `tweetlab report` does, and return its index page.
 
     `tags` get their own tables, and the commonest are taken if none are given. `since`, `until`, `tz`,
     `lang` and `reposts` filter the posts. `only` names some of the parts; `figures` adds "svg" or "pdf".
+    With `pseudonymize`, the notebooks see only `corpus.pseudonymized(key_file)`.
 
     >>> import tempfile, tweetlab as tl
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     tl.write_report(tl.SAMPLE, folder, only="authors").name
     'index.md'
     """
-    sources = [
-        storage.absolute(one) for one in ([source] if isinstance(source, str | os.PathLike) else source)
-    ]
-    zone, parts, formats = (
-        as_zone(tz),
-        _chosen("only", only, PARTS) or PARTS,
-        _chosen("figures", figures, ["png", "svg", "pdf"]),
-    )
-    start, end = (
-        moment and moment.astimezone(zone).isoformat()
-        for moment in (as_moment(since, zone), as_moment(until, zone))
-    )
-    filters: dict[str, Any] = {"since": start, "until": end, "tz": zone.key, "lang": as_names(lang)}
-    filters["reposts"] = as_switch("reposts", reposts, "only")
-    parameters = {"source": sources, "tags": as_tags(tags), **filters, "n": as_count(n)}
+    sources, filters = _places(source), _filters(since, until, tz, lang, reposts)
+    parts, formats = _chosen("only", only, PARTS) or PARTS, _chosen("figures", figures, ["png", "svg", "pdf"])
+    hidden = arguments.as_switch("pseudonymize", pseudonymize) or key_file is not None
+    # The kernel is another process, so it needs the address of a client that is active in this one.
+    address = cluster.address_of(scheduler or cluster.client_for(None))
+    parameters = {"source": sources, "tags": arguments.as_tags(tags), **filters, "n": arguments.as_count(n)}
+    parameters |= {"pseudonymize": hidden, "scheduler": address}
     folder = OutputFolder(out, "report")
     folder.check(["index.md", *(f"{part}.{kind}" for part in parts for kind in ("ipynb", "py", "md"))])
     if str(folder.path) in sources:
         raise TweetlabError(f"{out} holds the posts. Write the report to another folder, or one inside it.")
-
-    with shared_kernel({FIGURES_SETTING: ",".join(formats)}) as run, ThreadPoolExecutor(1) as aside:
-        corpus = load(sources)
-        _require_posts(corpus, filters)
-        # This process would only wait while the kernel works.
-        inputs = aside.submit(manifest.describe_inputs, list(corpus.account.receipts))
-        exporter = aside.submit(import_module, "tweetlab.report.export")
-        pending = []
-        with progress_bar("Running notebooks", len(parts), "notebook") as bar:
-            for part in parts:
-                notebook = run(NOTEBOOKS / f"{part}.ipynb", parameters)
-                pending.append(aside.submit(exporter.result().export_notebook, notebook, part))
-                bar.update()
-        exports = [export.result() for export in pending]
-
-    record = {
-        "format": manifest.VERSION,
-        "command": manifest.command({**parameters, "only": as_names(only), "figures": formats}),
-        "parameters": parameters,
-        "versions": manifest.versions(),
-        "inputs": inputs.result(),
+    key = pseudonym_key.key_path(key_file, outside=folder.path if hidden else None)
+    settings = {
+        FIGURES_SETTING: ",".join(formats),
+        pseudonym_key.SETTING: str(key),
+        "TWEETLAB_CACHE": cache.root(),
     }
-    files = {name: content for export in exports for name, content in export.files.items()}
-    files["tables/audit.csv"] = csv_bytes(corpus.account.files)
-    files["manifest.json"] = json.dumps(record, indent=1).encode() + b"\n"
-    files["index.md"] = index_page(exports, corpus.account.files, corpus.account.rejects, record).encode()
-    from tweetlab.report.single_page import single_page
 
+    # A thread does what it can while this process would only wait for the kernel.
+    with shared_kernel(settings) as run, ThreadPoolExecutor(1) as aside:
+        corpus = load(sources, scheduler=address)
+        _require_posts(corpus, filters)
+        inputs = aside.submit(manifest.describe_inputs, list(corpus.account.receipts))
+        audit = (corpus.pseudonymized(key) if hidden else corpus).account
+        exports = _run_parts(parts, parameters, run, aside)
+
+    options = {**parameters, "only": arguments.as_names(only), "figures": formats}
+    if hidden:
+        options["source"] = [manifest.HIDDEN_SOURCE]
+    record = manifest.record(options, dict(zip(audit.receipts, inputs.result(), strict=True)))
+    files = {name: content for export in exports for name, content in export.files.items()}
+    files["tables/audit.csv"] = csv_bytes(audit.files)
+    files["manifest.json"] = json.dumps(record, indent=1).encode() + b"\n"
+    files["index.md"] = index_page(exports, audit.files, audit.rejects, record).encode()
     files["report.html"] = single_page(files, ["index", *parts]).encode()
     folder.write(files)
     return folder.path / "index.md"
 
 
+def _run_parts(
+    parts: Sequence[str], parameters: Mapping[str, Any], run: Runner, aside: Executor
+) -> list["Export"]:
+    exporter, pending = import_module("tweetlab.report.export"), []
+    with progress_bar("Running notebooks", len(parts), "notebook") as bar:
+        for part in parts:
+            notebook = run(NOTEBOOKS / f"{part}.ipynb", parameters)
+            if parameters["pseudonymize"]:
+                exporter.hide_source(notebook, {**parameters, "source": manifest.HIDDEN_SOURCE})
+            pending.append(aside.submit(exporter.export_notebook, notebook, part))
+            bar.update()
+    return [export.result() for export in pending]
+
+
+def _places(source: Place | Sequence[Place]) -> list[str]:
+    places = list(source) if isinstance(source, list | tuple) else [source]
+    if not all(isinstance(place, str | os.PathLike) and str(place).strip() for place in places):
+        raise TweetlabError(
+            "A report is made from files. Save a table or a corpus first, with corpus.export."
+        )
+    return [storage.absolute(place) for place in places]  # type: ignore[arg-type]
+
+
+def _filters(since: Moment, until: Moment, tz: str, lang: Names, reposts: bool | str) -> dict[str, Any]:
+    """The filters in one plain spelling, for the notebooks and the manifest."""
+    zone = arguments.as_zone(tz)
+    moments = {"since": arguments.as_moment(since, zone), "until": arguments.as_moment(until, zone)}
+    return {
+        **{name: moment and moment.astimezone(zone).isoformat() for name, moment in moments.items()},
+        "tz": zone.key,
+        "lang": arguments.as_names(lang),
+        "reposts": arguments.as_switch("reposts", reposts, "only"),
+    }
+
+
 def _chosen(name: str, given: Names, choices: Sequence[str]) -> list[str]:
-    wanted = [value.lower() for value in as_names(given)]
+    wanted = [value.lower() for value in arguments.as_names(given)]
     for value in wanted:
         check_choice(name, value, choices)
     return [choice for choice in choices if choice in wanted]

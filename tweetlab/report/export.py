@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from anyascii import anyascii
@@ -44,6 +45,18 @@ def export_notebook(notebook: NotebookNode, name: str) -> Export:
         f"{name}.md": text.encode(),
     }
     return export
+
+
+def hide_source(notebook: NotebookNode, parameters: dict[str, Any]) -> None:
+    """Record `parameters` in place of the real ones, and drop warnings, which may name files."""
+    del notebook.metadata["papermill"]
+    for cell in notebook.cells:
+        if "injected-parameters" in cell.metadata.get("tags", []):
+            cell.source = "# Parameters\n" + "\n".join(
+                f"{name} = {value!r}" for name, value in parameters.items()
+            )
+        elif cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if "data" in output]
 
 
 def export_file(path: Path, out: str) -> Path:

@@ -10,30 +10,35 @@ from typing import Any
 from tweetlab import __version__, storage
 
 VERSION = 1
+HIDDEN_SOURCE = "SOURCE"  # in a pseudonymised report, since files are often named after an account
 _LIBRARIES = "polars pandas numpy scipy duckdb matplotlib PyStemmer emoji regex icu4py papermill nbconvert"
-_DEFAULTS = {"tz": "UTC", "reposts": True, "n": 20}
+_DEFAULTS = {"tz": "UTC", "reposts": True, "n": 20, "pseudonymize": False}
+
+
+def record(options: Mapping[str, Any], inputs: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """The content of manifest.json. The cluster is left out, since it does not change the results."""
+    parameters = {name: value for name, value in options.items() if name != "scheduler"}
+    libraries = {name: metadata.version(name) for name in _LIBRARIES.split()}
+    return {
+        "format": VERSION,
+        "command": _command(parameters),
+        "parameters": parameters,
+        "versions": {"tweetlab": __version__, "python": platform.python_version(), **libraries},
+        "inputs": [{"file": name, **facts} for name, facts in inputs.items()],
+    }
 
 
 def describe_inputs(paths: Sequence[str]) -> list[dict[str, Any]]:
     """Each file's size and SHA-256; for an object in S3, which is costly to read again, its ETag."""
-    return [
-        {"file": file.path, "bytes": file.size, **_checksum(file)}
-        for file in map(storage.find, paths)
-        if file
-    ]
+    return [{"bytes": file.size, **_checksum(file)} if file else {} for file in map(storage.find, paths)]
 
 
-def versions() -> dict[str, str]:
-    libraries = {name: metadata.version(name) for name in _LIBRARIES.split()}
-    return {"tweetlab": __version__, "python": platform.python_version(), **libraries}
-
-
-def command(parameters: Mapping[str, Any]) -> str:
-    """The command line that makes the same report."""
+def _command(parameters: Mapping[str, Any]) -> str:
     words = ["tweetlab", "report", *parameters["source"], "--out", "report"]
     for name, value in parameters.items():
         if name != "source" and value not in (None, [], _DEFAULTS.get(name)):
-            words.append(f"--{name}={','.join(value) if isinstance(value, list) else value}")
+            written = ",".join(value) if isinstance(value, list) else value
+            words.append(f"--{name}" if value is True else f"--{name}={written}")
     return shlex.join(words)
 
 

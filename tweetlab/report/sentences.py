@@ -42,10 +42,10 @@ def about_tags(corpus: Corpus, tags: Sequence[str]) -> Markdown:
 def about_tokens(corpus: Corpus, tokenizer: Tokenizer) -> Markdown:
     """One of the posts, and the terms that it counts as."""
     whole = corpus.where(pl.col("text").str.len_chars().is_between(1, 280), ~pl.col("truncated"))
-    posts = next((frame for frame in whole.frames(["text", "lang"]) if len(frame)), None)
-    if posts is None:
+    posts = whole.head(["text", "lang"], 50)
+    if not len(posts):
         return Markdown()
-    text, lang = posts.head(50).row(posts["text"].head(50).str.count_matches("[#,.]|ing ").arg_max() or 0)
+    text, lang = posts.row(posts["text"].str.count_matches("[#,.]|ing ").arg_max() or 0)
     return fill("> {}\n\nbecomes\n\n> {}", text, " · ".join(tokenizer(text, lang)))
 
 

@@ -14,12 +14,13 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["TWEETLAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["TWEETLAB_KEY_FILE"] = str(tmp_path_factory.mktemp("key") / "pseudonyms.key")
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data beside the checkout. Its absence skips a test, except in CI."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(__file__).resolve().parents[1] / "shared" / "data"
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared/data is absent")
     return folder

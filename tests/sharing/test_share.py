@@ -1,0 +1,44 @@
+import csv
+
+import pandas as pd
+import pytest
+
+import tweetlab as tl
+from tests.samples import corpus_of, tweet
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    crowd = [tweet(n, "Rain @mayor #Wet https://news.example/a", author=n) for n in range(1, 6)]
+    loner = [tweet(n, "secret #wet #mine", author=9, second=9000) for n in range(10, 30)]
+    return corpus_of(tmp_path / "in", crowd + loner + crowd)
+
+
+def rows(path):
+    return list(csv.reader(path.read_text("utf-8-sig").splitlines()))[1:]
+
+
+def test_by_default_only_ids_and_what_many_accounts_used(corpus, tmp_path):
+    out = corpus.share(tmp_path / "out")
+    assert (out / "ids/twitter.txt").read_text().split() == [*map(str, [*range(1, 6), *range(10, 30)])]
+    assert rows(out / "aggregates/hashtags.csv") == [["#wet", "25"]]
+    assert rows(out / "aggregates/words.csv") == [["rain", "5"]]
+    assert rows(out / "aggregates/domains.csv") == [["news.example", "5"]]
+    assert rows(out / "aggregates/timeline.csv") == [["2020-01-01T00:00:00Z", "5"]]
+    everything = "".join(file.read_text() for file in out.rglob("*.*"))
+    assert not [word for word in ("secret", "mine", "mayor", "user") if word in everything]
+    assert rows(corpus.share(out, least=1) / "aggregates/words.csv") == [["secret", "20"], ["rain", "5"]]
+
+
+def test_a_table_replaces_the_ids_that_would_undo_it(corpus, tmp_path):
+    corpus.share(tmp_path / "out")
+    out = corpus.share(tmp_path / "out", table=True)
+    assert not list(out.glob("ids/*"))
+    posts = tl.load(out / "posts.csv").posts()
+    assert posts["author"].value_counts().tolist() == [20, 1, 1, 1, 1, 1]
+    assert not any(word in (out / "posts.csv").read_text() for word in ("user", "mayor"))
+
+
+def test_posts_without_ids_are_counted(tmp_path):
+    out = tl.load(pd.DataFrame({"text": ["a", "b"]})).share(tmp_path)
+    assert "not listed: 2." in (out / "README.md").read_text()

@@ -1,0 +1,131 @@
+"""See what the cache holds, clear it, and keep it from growing without end."""
+
+import os
+import re
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from tweetlab import storage
+from tweetlab.corpus import cache
+from tweetlab.corpus.catalog import Catalog
+from tweetlab.corpus.frames import to_pandas
+from tweetlab.errors import TweetlabError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_GB = 20
+_HOUR, _DAY = 3600, 86_400
+_UNUSED_SECONDS = 30 * _DAY
+_ORPHAN_SECONDS = _DAY  # an open notebook may still hold a part whose file has changed
+_IN_USE_SECONDS = _HOUR
+_ENTRY = re.compile(r"\.?((?:table-)?[0-9a-f]{24}(?:-\d+)?)[./]")  # all else in the folders is not ours
+
+
+def cache_info() -> "pd.DataFrame":
+    """What the cache holds, a row for each folder of raw files: source, files, bytes, last_used.
+
+    >>> import tweetlab as tl
+    >>> corpus = tl.load(tl.SAMPLE)
+    >>> tl.SAMPLE in tl.cache_info()["source"].tolist()
+    True
+    """
+    root = cache.root()
+    catalog, entries = Catalog(root), _entries(root)
+    uses, files, names = catalog.last_uses(), defaultdict(set), defaultdict(list)
+    owners = {}
+    for path, parts in catalog.parts_by_file():
+        folder = os.path.dirname(path)
+        files[folder].add(path)
+        owners |= dict.fromkeys(parts, folder)
+    for name in entries:
+        names[owners.get(name, "(other)")].append(name)
+    rows = [
+        (
+            folder,
+            len(files[folder]),
+            sum(_size(entries[name]) for name in own),
+            max(uses.get(name, time.time()) for name in own),
+        )
+        for folder, own in names.items()
+    ]
+    table = pl.DataFrame(rows, {"source": str, "files": int, "bytes": int, "last_used": float}, orient="row")
+    used = pl.from_epoch(pl.col("last_used").cast(pl.Int64)).dt.replace_time_zone("UTC")
+    return to_pandas(table.with_columns(used).sort("bytes", "source", descending=[True, False]))
+
+
+def clear_cache(*sources: str | os.PathLike[str]) -> int:
+    """Delete what the cache holds of some files or folders, or else all of it. Returns the bytes freed.
+
+    Raw files are never touched. A corpus that was loaded before must be loaded again.
+
+    >>> import tweetlab as tl
+    >>> tl.clear_cache("never/loaded")
+    0
+    """
+    root = cache.root()
+    entries, places = _entries(root), {storage.real(source) for source in sources}
+    # The parts are asked, not the catalog: a part may hold a file as it was before it changed.
+    return _delete(root, entries, [name for name in entries if not places or _holds(root, name, places)])
+
+
+def tidy(root: str) -> None:
+    """Delete what has gone unused for long, and then the least recently used until the cache fits."""
+    catalog, entries, now = Catalog(root), _entries(root), time.time()
+    needed = {name for _, parts in catalog.parts_by_file() for name in parts}
+    if not storage.is_remote(root):  # in S3, an unknown entry may be a colleague's
+        catalog.touch(entries.keys() - catalog.last_uses().keys())
+    idle = {name: now - used for name, used in catalog.last_uses().items()}
+    doomed, total, limit = set(), 0, _limit()
+    for name in sorted(idle, key=lambda name: (name not in needed, idle[name])):
+        total += _size(entries.get(name, []))
+        lifetime = _UNUSED_SECONDS if name in needed or "-" not in name else _ORPHAN_SECONDS
+        if idle[name] > (_IN_USE_SECONDS if total > limit else lifetime):
+            doomed.add(name)
+    _delete(root, entries, doomed)
+
+
+def _limit() -> float:
+    setting = os.environ.get("TWEETLAB_CACHE_GB") or DEFAULT_GB
+    try:
+        return float(setting) * 1e9
+    except ValueError:
+        raise TweetlabError(f"TWEETLAB_CACHE_GB={setting!r} is not a number of gigabytes.") from None
+
+
+def _entries(root: str) -> dict[str, list[storage.File]]:
+    """The cache's files, by the part, table or view that they belong to."""
+    entries = defaultdict(list)
+    for folder in cache.FOLDERS:
+        for file in storage.list_all(f"{root}/{folder}"):
+            if found := _ENTRY.match(file.path[len(f"{root}/{folder}/") :].replace(os.sep, "/")):
+                entries[found[1]].append(file)
+    return dict(entries)
+
+
+def _holds(root: str, name: str, places: set[str]) -> bool:
+    try:
+        part = pl.scan_parquet(cache.local_copy(root, cache.part_path(root, name)), glob=False)
+        paths = part.select(pl.col("_file").unique()).collect().to_series()
+    except FileNotFoundError:
+        return False
+    return any(path[: end.start()] in places for path in paths for end in re.finditer(r"[/\\]|$", path))
+
+
+def _size(files: Collection[storage.File]) -> int:
+    return sum(file.size for file in files)
+
+
+def _delete(root: str, entries: dict[str, list[storage.File]], names: Collection[str]) -> int:
+    Catalog(root).forget(set(names), time.time() - _UNUSED_SECONDS)
+    files = [file for name in names for file in entries.get(name, [])]
+    for file in files:
+        storage.delete(file.path)
+    if files and storage.is_remote(root):
+        shutil.rmtree(os.path.join(cache.local_folder(root), "copies"), ignore_errors=True)
+    return _size(files)
