@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 import sys
 import tempfile
 import time
@@ -84,9 +85,7 @@ def from_imported(source: str, out: str) -> Work:
     from tweetlab.corpus import cache
 
     load(source)
-    for made in ("tokens.npy", "vocabulary.arrow"):
-        for path in Path(cache.root()).glob(f"parts/*.{made}"):
-            path.unlink()
+    shutil.rmtree(Path(cache.root(), "derived"), ignore_errors=True)  # so that tokenising is timed
     return from_raw(source, out)
 
 

@@ -16,6 +16,7 @@ import tweetlab as tl
 from tests.features.writing import journal, load_xml, post, write_tweets
 from tweetlab.corpus import part_writer
 from tweetlab.features import batches, counting, dictionary
+from tweetlab.readers import livejournal_scan
 from tweetlab.text.chunks import Rows
 
 
@@ -34,6 +35,7 @@ def many_parts(tmp_path_factory):
     tl.combine(tl.JOURNALS, folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(part_writer, "PART_ROWS", 150)
+        patch.setattr(livejournal_scan, "_BLOCK_BYTES", 1000)
         corpus = tl.load(folder)
     assert len(corpus.parts) > 10
     return corpus

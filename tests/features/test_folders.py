@@ -13,7 +13,7 @@ from tweetlab.features.batches import BatchFiles
 KILLED = """
 import os, sys, tweetlab as tl
 from tweetlab.features.manifest import Draft
-Draft.finish = lambda *_, **__: os._exit(9)
+Draft.describe = lambda *_, **__: os._exit(9)
 tl.featurize(tl.load(tl.JOURNALS), sys.argv[1])
 """
 
@@ -128,3 +128,18 @@ def test_every_step_works_on_s3(journals, features, bucket, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         tl.featurize(journals, f"{bucket}/counts", batch_size=500)
     assert storage.list_files(f"{bucket}/counts") == stored
+
+
+def test_a_cluster_gives_the_same_and_leaves_nothing_in_the_cache(features, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setenv("TWEETLAB_CACHE", str(tmp_path / "cache"))
+    expected = tl.preprocess(features, tmp_path / "expected", transformation="tfidf")
+    loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(processes=False, set_as_default=False, **loopback) as client:
+        counts = tl.featurize(tl.load(tl.JOURNALS, scheduler=client), tmp_path / "counts", batch_size=300)
+        split = tl.preprocess(counts, tmp_path / "split", transformation="tfidf")
+        done = set(client.cluster.scheduler.task_prefixes)
+    assert {f"tweetlab_{name}" for name in ["deal", "sum_shard", "count_share", "write_batches"]} <= done
+    for ours, theirs in zip([counts, *split], [features, *expected], strict=True):
+        assert (ours.matrix() != theirs.matrix()).nnz == 0 and (ours.ids == theirs.ids).all()
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.suffix in (".features", ".shards")]

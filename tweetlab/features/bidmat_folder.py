@@ -136,7 +136,7 @@ def from_bidmat(folder: Place, out: Place) -> Features:
         draft.write("vocabulary", vocabulary.frame)
         draft.write("users", pl.Series("author_id", list(user_names), pl.String).to_frame())
         draft.write_counts("all", counts)
-        draft.finish(vocabulary, label=label, dropped={}, batches={"all": sizes})
+        draft.describe(vocabulary, label=label, dropped={}, batches={"all": sizes})
     return load_features(path)
 
 

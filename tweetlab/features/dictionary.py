@@ -59,7 +59,8 @@ def build_dictionary(
     try:
         offsets = []
         with progress_bar("Tokenising", posts, " posts") as bar:
-            dealt = parallel.run(partial(_deal, dealing), [PartTerms(p, tokenizer) for p in corpus.parts])
+            terms = [PartTerms(part, tokenizer) for part in corpus.parts]
+            dealt = parallel.run(partial(_deal, dealing), terms, scheduler=corpus.scheduler)
             for part, edges in zip(corpus.parts, dealt, strict=True):
                 offsets.append(edges)
                 bar.update(part.stored.rows)
@@ -68,7 +69,7 @@ def build_dictionary(
             for shard in range(dealing.shards)
         ]
         kept, trimmed = _NO_TERMS, Trimmed()
-        for more, lost in parallel.run(partial(_sum_shard, cap), shards):
+        for more, lost in parallel.run(partial(_sum_shard, cap), shards, scheduler=corpus.scheduler):
             kept = pl.concat([kept, more])
             trimmed += lost
             if cap and len(kept) > 2 * cap:

@@ -60,7 +60,7 @@ def featurize(
     chosen = checked_tokenizer(corpus, tokenizer)
     labelling, size, path = Labelling.of(corpus, label), whole_number("batch_size", batch_size), place_of(out)
     given = None if vocabulary is None else _given_vocabulary(vocabulary, tokenizer)
-    with new_features(path) as draft:
+    with new_features(path, corpus.scheduler) as draft:
         terms = (
             build_dictionary(corpus, max_words, chosen, labelling.gives_away()) if given is None else given
         )
@@ -78,13 +78,13 @@ def featurize(
         ]
         counts = np.zeros(len(terms), np.int64)
         with progress_bar("Writing batches", len(tasks), " tasks") as bar:
-            for totals in parallel.run(partial(_write_batches, job), tasks):
+            for totals in parallel.run(partial(_write_batches, job), tasks, scheduler=corpus.scheduler):
                 counts += totals
                 bar.update()
         draft.write_counts("all", counts)
         batches = {"all": batch_sizes(posts, size)}
-        draft.finish(terms, label=labelling.name, dropped=dict(selection.dropped), batches=batches)
-    return load_features(path)
+        draft.describe(terms, label=labelling.name, dropped=dict(selection.dropped), batches=batches)
+    return load_features(path, corpus.scheduler)
 
 
 def _given_vocabulary(

@@ -28,9 +28,7 @@ def names_in(folder: str) -> set[str]:
     if not storage.is_remote(folder):
         own = [name for name in glob("*", root_dir=folder) if not os.path.isdir(f"{folder}/{name}")]
         return {*own, *(Path(name).as_posix() for name in glob("*/*", root_dir=folder))}
-    with suppress(TweetlabError):  # it is empty
-        return {file.path.removeprefix(f"{folder}/") for file in storage.list_files(folder)}
-    return set()
+    return {file.path.removeprefix(f"{folder}/") for file in storage.list_all(folder)}
 
 
 @contextmanager

@@ -4,17 +4,18 @@ import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 import numpy as np
 import polars as pl
 
-from tweetlab import storage
+from tweetlab import parallel, storage
 from tweetlab.errors import TweetlabError
 from tweetlab.features.batches import write_table
 from tweetlab.features.folder import names_in, remove, whole_folder
+from tweetlab.features.staging import within_reach
 from tweetlab.features.vocabulary import Trimmed, Vocabulary
 from tweetlab.text import tokenizer
 
@@ -42,10 +43,6 @@ class Manifest(Header):
     preprocessing: dict[str, Any] | None = None
 
 
-def is_features(folder: str) -> bool:
-    return _header(folder) is not None
-
-
 def _header(folder: str) -> Header | None:
     try:
         header = msgspec.json.decode(storage.read_bytes(f"{folder}/{NAME}"), type=Header)
@@ -65,42 +62,38 @@ def read_manifest(folder: str) -> Manifest:
         raise TweetlabError(f"{folder}/{NAME} is damaged ({error}).") from None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Draft:
-    """A folder of features that is being written."""
+    """Features that are being written. Workers can reach `folder`."""
 
-    root: str
-    data: str
-
-    @property
-    def folder(self) -> str:
-        return f"{self.root}/{self.data}"
+    folder: str
+    facts: dict[str, Any] = field(default_factory=dict)
 
     def write_counts(self, side: str, counts: np.ndarray) -> None:
-        write_table(f"{self.folder}/{side}-counts.parquet", pl.DataFrame({"count": counts}))
+        self.write(f"{side}-counts", pl.DataFrame({"count": counts}))
 
     def write(self, name: str, table: pl.DataFrame) -> None:
         write_table(f"{self.folder}/{name}.parquet", table)
 
-    def finish(self, vocabulary: Vocabulary, **facts: Any) -> None:
-        manifest = Manifest(
-            format=FORMAT,
-            version=VERSION,
-            data=self.data,
-            tokenizer=vocabulary.tokenizer.settings() if vocabulary.tokenizer else None,
-            tokenizer_version=tokenizer.VERSION if vocabulary.tokenizer else None,
-            terms=len(vocabulary),
-            trimmed=vocabulary.trimmed,
-            **facts,
-        )
-        storage.write_bytes(f"{self.root}/{storage.OUTPUT_MARK}", b"")
-        storage.write_bytes(f"{self.root}/{NAME}", msgspec.json.format(msgspec.json.encode(manifest)))
+    def describe(self, vocabulary: Vocabulary, **facts: Any) -> None:
+        """Give what the manifest is to say."""
+        self.facts = facts | {
+            "tokenizer": vocabulary.tokenizer.settings() if vocabulary.tokenizer else None,
+            "tokenizer_version": tokenizer.VERSION if vocabulary.tokenizer else None,
+            "terms": len(vocabulary),
+            "trimmed": vocabulary.trimmed,
+        }
 
 
 @contextmanager
-def new_features(out: str) -> Iterator[Draft]:
+def new_features(out: str, scheduler: parallel.Scheduler = parallel.LOCAL) -> Iterator[Draft]:
     """Earlier features in `out` stay whole until the new ones are, and are then deleted."""
-    earlier, replaces = set(filter(_DATA_FILE.fullmatch, names_in(out))), is_features(out)
+    earlier, replaces = set(filter(_DATA_FILE.fullmatch, names_in(out))), _header(out) is not None
+    data = f"data-{uuid.uuid4().hex[:12]}"
     with whole_folder(out, NAME, lambda name: name in earlier or (replaces and name == NAME)) as root:
-        yield Draft(root, f"data-{uuid.uuid4().hex[:12]}")
+        with within_reach(f"{root}/{data}", scheduler, bring_back=True) as folder:
+            yield (draft := Draft(folder))
+        manifest = msgspec.json.encode(Manifest(FORMAT, VERSION, data, **draft.facts))
+        storage.write_bytes(f"{root}/{storage.OUTPUT_MARK}", b"")
+        storage.write_bytes(f"{root}/{NAME}", msgspec.json.format(manifest))
     remove(out, earlier)

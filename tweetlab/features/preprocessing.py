@@ -1,6 +1,5 @@
 """From counts to a training and a test set. Whatever is fitted sees only the training side."""
 
-import os
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tweetlab import parallel
+from tweetlab import parallel, storage
 from tweetlab.corpus.arguments import as_switch
 from tweetlab.errors import TweetlabError, check_choice
 from tweetlab.features.batches import Batch, BatchFiles, batch_sizes, column_totals, plan, read_table, stack
@@ -19,6 +18,7 @@ from tweetlab.features.manifest import new_features
 from tweetlab.features.options import whole_number
 from tweetlab.features.saved import Features, Split, load_features, opened
 from tweetlab.features.splitting import held_out
+from tweetlab.features.staging import within_reach
 from tweetlab.features.vocabulary import Trimmed, Vocabulary, by_frequency
 from tweetlab.features.weights import inverse_frequencies, transformation_name, weigh
 
@@ -76,20 +76,25 @@ def preprocess(
         raise TweetlabError(
             f"test_fraction={test_fraction!r} is not a fraction from 0 to under 1, such as 0.2."
         )
-    if os.path.realpath(path) == os.path.realpath(source.path):
+    if storage.real(path) == storage.real(source.path):
         raise TweetlabError(f"{out} holds the features themselves. Give another folder.")
     width = None if n_words is None else whole_number("n_words", n_words)
     size = max(source.batch_sizes) if batch_size is None else whole_number("batch_size", batch_size)
     groups = top_moods(source.manifest.label) if group_moods else None
     settings = {"n_words": width, "test_fraction": float(test_fraction), "sort": sort}
     settings |= {"split_by": split_by, "seed": (seed := whole_number("seed", seed, least=0))}
-    with new_features(path) as draft:
-        test_bits = held_out(source, float(test_fraction), split_by, seed)
-        test = [_Share(source.files, n, bits, source.batch_sizes[n]) for n, bits in enumerate(test_bits)]
+    scheduler = source.scheduler
+    with (
+        new_features(path, scheduler) as draft,
+        within_reach(source.files.folder, scheduler, False) as folder,
+    ):
+        files = replace(source.files, folder=folder)
+        test_bits = held_out(source, files, float(test_fraction), split_by, seed)
+        test = [_Share(files, n, bits, source.batch_sizes[n]) for n, bits in enumerate(test_bits)]
         sides = {"train": [replace(share, bits=~share.bits) for share in test], "test": test}
         lengths = {side: [len(share.rows()) for share in shares] for side, shares in sides.items()}
 
-        counts, documents = parallel.reduce(_count_share, np.add, sides["train"])
+        counts, documents = parallel.reduce(_count_share, np.add, sides["train"], scheduler=scheduler)
         terms = source.vocabulary.frame.with_columns(count=counts).with_row_index("source_column")
         terms = by_frequency(terms) if sort else terms
         kept, lost = terms[:width], terms["count"].to_numpy()[len(terms[:width]) :]
@@ -106,8 +111,9 @@ def preprocess(
                 (first, [(shares[number], rows) for number, rows in taken.items()])
                 for first, taken in plan(range(len(shares)), lengths[side], size)
             ]
-            draft.write_counts(side, sum(parallel.run(work, tasks), np.zeros(len(kept), np.int64)))
-        draft.finish(
+            totals = parallel.run(work, tasks, scheduler=scheduler)
+            draft.write_counts(side, sum(totals, np.zeros(len(kept), np.int64)))
+        draft.describe(
             vocabulary,
             label=source.manifest.label,
             dropped=source.manifest.dropped,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from tweetlab import cluster, parallel
 from tweetlab.corpus.frames import add_counts, to_pandas
 from tweetlab.features.batches import Batch, BatchFiles, read_table, stack, values_of
 from tweetlab.features.counting import count_matrix
@@ -37,6 +38,7 @@ class Features:
     path: str
     manifest: Manifest
     side: str = "all"
+    scheduler: parallel.Scheduler = None  # where `preprocess` works on them
 
     def __len__(self) -> int:
         return sum(self.batch_sizes)
@@ -161,8 +163,10 @@ class Split(NamedTuple):
     test: Features
 
 
-def load_features(folder: Place) -> Any:
+def load_features(folder: Place, scheduler: Any = None) -> Any:
     """Open a folder: `Features` if `tl.featurize` wrote it, and a `Split` if `tl.preprocess` did.
+
+    With `scheduler`, a Dask address or client, `tl.preprocess` works on them on that cluster.
 
     >>> import tempfile, tweetlab as tl
     >>> written = tl.featurize(tl.load(tl.JOURNALS), folder := tempfile.mkdtemp())
@@ -171,7 +175,7 @@ def load_features(folder: Place) -> Any:
     """
     manifest = read_manifest(path := place_of(folder))
     if "all" in manifest.batches:
-        return Features(path, manifest)
+        return Features(path, manifest, scheduler=cluster.address_of(scheduler))
     return Split(Features(path, manifest, "train"), Features(path, manifest, "test"))
 
 

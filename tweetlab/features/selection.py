@@ -35,7 +35,8 @@ class Selection:
 
 def select(corpus: Corpus, labelling: Labelling, tokenizer: Tokenizer) -> Selection:
     """Runs come in the order of `corpus.posts()`, and users in sorted order."""
-    found = parallel.reduce(partial(_select_part, labelling, tokenizer), Selection.__add__, corpus.parts)
+    work = partial(_select_part, labelling, tokenizer)
+    found = parallel.reduce(work, Selection.__add__, corpus.parts, scheduler=corpus.scheduler)
     users, dropped = found.users, found.dropped
     if not any(part.conditions for part in corpus.parts):  # no filter can be applied to what is not a post
         users = pl.concat([users, pl.Series(corpus.account.authors, dtype=pl.String)]).unique()

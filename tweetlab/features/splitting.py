@@ -13,7 +13,9 @@ from tweetlab.features.batches import BatchFiles
 from tweetlab.features.saved import Features
 
 
-def held_out(features: Features, fraction: float, split_by: str, seed: int) -> list[np.ndarray]:
+def held_out(
+    features: Features, files: BatchFiles, fraction: float, split_by: str, seed: int
+) -> list[np.ndarray]:
     """For each batch, a packed bit for each post: set if it is a test post."""
     random, wanted = np.random.default_rng(seed), math.ceil(round(fraction * len(features), 6))
     if wanted >= len(features):
@@ -23,11 +25,11 @@ def held_out(features: Features, fraction: float, split_by: str, seed: int) -> l
     if wanted and split_by == "user":
         # Posts of unknown authors may all be by one, so they stay together, under the number 0 here.
         posts = np.zeros(len(features.table("users")) + 1, np.int64)
-        for users in _users(features):
+        for users in _users(features, files):
             np.add.at(posts, users, 1)
         if posts[0] < len(features):
             is_test = _choose_users(posts, wanted, random)
-            return [np.packbits(is_test[users]) for users in _users(features)]
+            return [np.packbits(is_test[users]) for users in _users(features, files)]
         warnings.warn(
             "These posts name no authors, so they are split by post.", TweetlabWarning, stacklevel=3
         )
@@ -36,8 +38,9 @@ def held_out(features: Features, fraction: float, split_by: str, seed: int) -> l
     return list(map(np.packbits, np.split(is_test, np.cumsum(features.batch_sizes)[:-1])))
 
 
-def _users(features: Features) -> Iterator[np.ndarray]:
-    return parallel.run(partial(_batch_users, features.files), range(len(features.batch_sizes)))
+def _users(features: Features, files: BatchFiles) -> Iterator[np.ndarray]:
+    numbers = range(len(features.batch_sizes))
+    return parallel.run(partial(_batch_users, files), numbers, scheduler=features.scheduler)
 
 
 def _batch_users(files: BatchFiles, number: int) -> np.ndarray:

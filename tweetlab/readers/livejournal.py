@@ -43,7 +43,6 @@ class _Reader:
         else:
             self._take_boundary(name, piece)
         self.line += piece.count(b"\n")
-        self.batch.checkpoint()
 
     def finish(self) -> None:
         """An empty journal does not say whose it is, so it is named after its file."""
@@ -124,7 +123,12 @@ def _read(document: Document, batch: Batch) -> None:
     recoded = not encoding.startswith("utf-8")
     stream = codecs.EncodedFile(document.stream, "utf-8", encoding, "replace") if recoded else document.stream
     reader = _Reader(document, batch, recoded)
-    for name, piece in pieces(stream.read):
+
+    def more(size: int) -> bytes:
+        batch.checkpoint()
+        return stream.read(size)
+
+    for name, piece in pieces(more):
         reader.take(name, piece)
     reader.finish()
 
