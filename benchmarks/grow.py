@@ -14,7 +14,10 @@ import string
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
+
+from isal import igzip
 
 from benchmarks.measure import DATA, SHARED
 
@@ -98,10 +101,11 @@ def corpus(posts: int, gzipped: bool = False, modern: bool = False) -> Path:
 
 def grow(total: int, out: Path, seed: int, sources: list[Path]) -> None:
     grower = Grower(read(sources or sorted(NLTK.glob("*.gz"))), seed)
+    pack = partial(igzip.open, compresslevel=2) if total > 10**6 else partial(gzip.open, compresslevel=4)
     out.mkdir(parents=True, exist_ok=True)
     for part in range(FILES):
         path = out / f"part{part}.jsonl"
-        with gzip.open(f"{path}.gz", "wt", 4) if out.suffix == ".gz" else open(path, "w") as file:
+        with pack(f"{path}.gz", "wt") if out.suffix == ".gz" else open(path, "w") as file:
             for number in range(total * part // FILES, total * (part + 1) // FILES):
                 line = json.dumps(grower.post(number, total), separators=(",", ":")) + "\n"
                 file.write(line * 2 if number % 50 == 0 else line)

@@ -144,7 +144,7 @@ def test_a_report_on_the_cluster(posts, cluster, tmp_path, monkeypatch):
 @pytest.fixture
 def active_client():
     with Client(
-        processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None, host="127.0.0.1"
+        processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None
     ) as c:
         yield c
 
