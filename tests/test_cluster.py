@@ -15,6 +15,7 @@ import pytest
 from distributed import Client
 
 import tweetlab as tl
+from tests.local_cluster import local_client
 from tests.samples import tweet, write_lines
 from tests.servers import aws_settings, bucket, free_ports, s3_server  # noqa: F401
 from tweetlab import storage
@@ -143,10 +144,8 @@ def test_a_report_on_the_cluster(posts, cluster, tmp_path, monkeypatch):
 
 @pytest.fixture
 def active_client():
-    with Client(
-        processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None
-    ) as c:
-        yield c
+    with local_client() as client:
+        yield client
 
 
 def test_an_active_client_takes_the_work(tmp_path, active_client):
