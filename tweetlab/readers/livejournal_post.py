@@ -13,6 +13,7 @@ _JOURNAL_URL = re.compile(
     r"https?://(?:(?:users|community|www)\.[\w.]+/(?:users/|community/|~)?([\w-]+)"
     r"|([\w-]+)\.(?:livejournal\.com|dreamwidth\.org|insanejournal\.com))/"
 )
+_TYPES = {"string", "int", "base64"}
 _NUMBER = re.compile(r"-?[0-9]{1,18}")
 _LINE_BREAK = "\x1f"  # a stand-in that HTML does not collapse, and that XML cannot hold
 
@@ -32,7 +33,7 @@ def has_base64_body(entry: Element) -> bool:
 
 def post_of(entry: Element, journal: str | None) -> Post:
     """Item numbers start again in each journal, so an id also holds the journal, or failing that the time."""
-    fields = {field.tag: _value(field) for field in entry}
+    fields = {field.tag: _value(field) for field in entry if field.tag != "props"}
     if "event" not in fields and "itemid" not in fields:
         raise ValueError(f"<{entry.tag}> holds neither <event> nor <itemid>")
     item, time = fields.get("itemid"), fields.get("eventtime") or fields.get("event_timestamp")
@@ -56,25 +57,26 @@ def post_of(entry: Element, journal: str | None) -> Post:
 def _value(field: Element | None) -> str | None:
     if field is None:
         return None
-    if not len(field):
-        return field.text and field.text.strip()
-    if field[0].tag == "base64":
+    if len(field) == 1 and field[0].tag in _TYPES:
+        field = field[0]
+    if field.tag == "base64":
         return None
-    return " ".join(field.itertext()).strip()
+    return (" ".join(field.itertext()) if len(field) else field.text or "").strip()
 
 
-def _text_and_urls(body: str) -> tuple[str, list[str] | None]:
-    if "<" not in body and "&" not in body:
-        return body, None
-    html = body.replace("\n", f" {_LINE_BREAK} ")  # LiveJournal shows a new line as a line break
-    text, links = text_and_links(html) if "href" in html or "HREF" in html else (html_to_text(html), [])
-    lines = text.replace(_LINE_BREAK, "\n").split("\n")
-    text = "\n".join(filter(None, map(str.strip, lines)))
-    urls = [target for _, target in links if target.startswith(("http://", "https://"))]
-    if urls and "://" in text:
+def _text_and_urls(body: str) -> tuple[str, list[str]]:
+    """The links are those that LiveJournal shows: anchors, and addresses written out with their scheme."""
+    text, urls = body, []
+    if "<" in body or "&" in body:
+        html = body.replace("\n", f" {_LINE_BREAK} ")  # LiveJournal shows a new line as a line break
+        text, links = text_and_links(html) if "=" in html else (html_to_text(html), [])
+        lines = text.replace(_LINE_BREAK, "\n").split("\n")
+        text = "\n".join(filter(None, map(str.strip, lines)))
+        urls = [target for _, target in links if target.startswith(("http://", "https://"))]
+    if "://" in text:
         written = " ".join(chunk for chunk in text.split() if "://" in chunk)
-        urls += [url for kind, url in scan(written) if kind == "url" and url not in urls]
-    return text, urls or None
+        urls += [url for kind, url in scan(written) if kind == "url"]
+    return text, list(dict.fromkeys(urls))
 
 
 def _mood(entry: Element) -> dict[str, Any]:
