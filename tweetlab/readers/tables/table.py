@@ -94,7 +94,7 @@ class Table:
     def _put(self, start: int, frame: pl.DataFrame, last: bool) -> None:
         made, written = convert(frame, self.given, self.dates, last)
         is_post = self._account(start, frame, made)
-        for role in _UNREAD.keys() & made.columns:
+        for role in _UNREAD.keys() & written.columns:
             if len(unread := written[role].filter(is_post & made[role].is_null()).drop_nulls()):
                 self._unread[role] += len(unread)
                 self._first_unread.setdefault(role, unread[0])
