@@ -62,7 +62,7 @@ _LAYOUTS = {
 
 
 def to_networkx(edges: "pd.DataFrame") -> "nx.Graph":
-    """A table from `network` or `coordination` as a graph. Edges have `weight` and `kind`.
+    """A table from `network` or `coordination` as a graph, with labels, weights and kinds.
 
     Tables of several kinds, joined with `pd.concat`, give a multigraph.
 

@@ -30,9 +30,10 @@ Counter: TypeAlias = Callable[[np.ndarray, Rows], pl.DataFrame]
 def roster(parts: Sequence[NumberedPart], lexicon: Lexicon) -> pl.DataFrame:
     """Five numbers for each post: part, row, key, voice, and wording, which is null for a short text."""
     # Summed over a post, the high bits of these name its bag of terms and the low bits count them.
-    addresses = is_address(term_names(lexicon)).to_numpy()
-    marks = np.random.default_rng(0).integers(2**64, size=len(addresses), dtype=np.uint64) << _LENGTH_BITS | 1
-    marks[addresses] = 0
+    names = term_names(lexicon)
+    extras = (is_address(names) | names.str.starts_with("#")).to_numpy()  # copiers add their own
+    marks = np.random.default_rng(0).integers(2**64, size=len(extras), dtype=np.uint64) << _LENGTH_BITS | 1
+    marks[extras] = 0
     shares = [(place, part, marks.take(part.numbers)) for place, part in enumerate(parts)]
     return pl.concat(parallel.run(_part_roster, shares, scheduler=parts[0].scheduler))
 

@@ -14,7 +14,7 @@ from tweetlab.corpus.corpus import Corpus
 from tweetlab.errors import TweetlabError
 from tweetlab.report.excerpts import excerpt
 from tweetlab.report.fonts import legible
-from tweetlab.report.markdown import Markdown, counted, fill
+from tweetlab.report.markdown import Markdown, counted, fill, listing
 from tweetlab.report.plots import draw_timeline
 from tweetlab.report.style import GREY, ORANGE, Plot, plotting
 from tweetlab.text.tokenizer import Tokenizer
@@ -52,7 +52,7 @@ def plot_bursts(
         if events.empty:
             return plot
         grid = plot.add_gridspec(
-            1 + len(events), 2, height_ratios=[2.8] + [1] * len(events), width_ratios=[5, 4]
+            1 + len(events), 2, height_ratios=[2.8] + [1] * len(events), width_ratios=[10, 9.5]
         )
         top.set_subplotspec(grid[0, 0])
         terms = term_timeline(corpus, list(events["term"].unique()), every, zone, tokenizer)
@@ -67,6 +67,7 @@ def plot_bursts(
         axes.set_xlabel(top.get_xlabel())
         top.set_xlabel("")
         top.xaxis.get_offset_text().set_visible(False)
+        top.tick_params(labelbottom=False)
         for row in plot.axes:
             row.xaxis.set_tick_params(labelsize=7.5)
 
@@ -92,10 +93,11 @@ def about_bursts(bursts: "pd.DataFrame", n: int = 3) -> list[Markdown]:
             sentences.append(fill("{}, {} (“{}” is in {}).", _when(event), story, event.word, size))
         else:
             lead, *others = event.words
-            company = fill(", along with {}", others) if others else ""
+            company = fill(", along with {}", listing(others)) if others else ""
             cause = ", mostly from one account" if event.one_account >= MOSTLY else ""
-            surge = fill("**{}** surged" if lead == event.word else "talk of **{}** surged", lead)
-            sentences.append(fill("{}, {}{}: {}" + cause + ".", _when(event), surge, company, size))
+            sentences.append(
+                fill("{}, **{}** surged ({})" + cause + "{}.", _when(event), lead, size, company)
+            )
     return sentences or [Markdown("No term surged by more than chance.")]
 
 
@@ -109,10 +111,10 @@ def _draw_event(axes: Axes, edges: np.ndarray, share: np.ndarray, number: int, e
     axes.set_yticks(
         [share.max()], [f"{share.max():.0%}" if share.max() >= 0.01 else f"{share.max():.1g}"], size=7.5
     )
-    heading = legible(f"{number}  {', '.join(event.words)}", 40)
+    heading = textwrap.shorten(legible(f"{number}. {', '.join(event.words)}"), 40, placeholder="").rstrip(",")
     quote = textwrap.fill(
         legible(f"{_author(event)}: {excerpt(event.example, 110)}".lstrip(": ")),
-        56,
+        54,
         max_lines=2,
         placeholder="…",
     )

@@ -1,9 +1,11 @@
 """The core of a network as a picture, and its circles in words."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
@@ -11,7 +13,9 @@ from tweetlab.analysis.graphs import to_networkx
 from tweetlab.analysis.network import network
 from tweetlab.corpus.arguments import as_count
 from tweetlab.corpus.corpus import Corpus
+from tweetlab.corpus.frames import add_counts
 from tweetlab.errors import MissingData
+from tweetlab.report.excerpts import excerpt
 from tweetlab.report.fonts import legible
 from tweetlab.report.markdown import Markdown, counted, fill, listing
 from tweetlab.report.style import COLOURS, Plot, plotting, say_empty
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_NODES = 300
+_RESOLUTION = 0.6  # below 1, so that circles are a few broad camps
 _DONE_TO = {"repost": "reposted", "quote": "quoted", "reply": "replied to", "mention": "mentioned"}
 
 
@@ -74,23 +79,40 @@ def nonempty(corpus: Corpus, kind: str) -> "pd.DataFrame":
     return edges
 
 
+def about_most_reposted(corpus: Corpus) -> Markdown:
+    """The post that is reposted most often here, if any is more than once."""
+    counts = corpus.filter(reposts="only").reduce(_count_reposts, add_counts, ["original_id"])
+    if counts.is_empty() or (top := counts.sort("count", "original_id").row(-1))[1] < 2:
+        return Markdown()
+    reposts = corpus.filter(reposts="only").where(pl.col("original_id") == top[0])
+    author, text = reposts.head(["original_author", "text"], 1).row(0)
+    by = fill(", by **@{}**", author) if author else ""
+    return (
+        fill("The most reposted post ({} times{}) is “{}”", top[1], by, excerpt(text, 150))
+        if text
+        else Markdown()
+    )
+
+
 def about_network(edges: "pd.DataFrame", n: int = 30) -> Markdown:
-    """The heaviest account, and the circles that the heaviest fall into."""
+    """The circles that the heaviest accounts fall into, or else the heaviest one."""
     core, hubs = _core(edges, n)
     if core.empty:
         return Markdown()
     graph, done = _simple(core), _DONE_TO.get(edges["kind"].iloc[0], "linked")
-    labels = dict(graph.nodes("label"))
-    leader = hubs.index[0]
+    labels, leader = dict(graph.nodes("label")), hubs.index[0]
     text = fill("**{}** was {} most ({}).", labels[leader], done, counted(int(hubs[leader]), "time"))
     circles = _circles(graph)
-    if len(circles) < 2 or nx.community.modularity(graph, circles) < 0.4:
+    # Any sparse graph falls into circles, so they must be clearer than with the links dealt out afresh.
+    dealt = _simple(core.assign(target=np.random.default_rng(0).permutation(core["target"])))
+    clarity = partial(nx.community.modularity, resolution=_RESOLUTION)
+    if clarity(graph, circles) < clarity(dealt, _circles(dealt)) + 0.08:
         return text
     named = [[labels[node] for node in hubs.index if node in circle][:3] for circle in circles]
-    around = [fill("around {}", listing(names)) for names in named[:4] if len(names) > 1]
+    around = [fill("one around {}", listing(names)) for names in named[:4] if len(names) > 1]
     if len(around) < 2:
         return text
-    return fill("{} The audiences fall into circles: {}.", text, Markdown("; ".join(around)))
+    return fill("The most {} accounts have separate audiences: {}.", done, Markdown("; ".join(around)))
 
 
 def heaviest(edges: "pd.DataFrame", n: int = 10) -> "pd.DataFrame":
@@ -101,6 +123,10 @@ def heaviest(edges: "pd.DataFrame", n: int = 10) -> "pd.DataFrame":
     )
     table = table.sort_values("times", ascending=False, kind="stable").head(n).reset_index(drop=True)
     return table.rename(columns={"label": f"most {done}", "accounts": "by accounts"})
+
+
+def _count_reposts(reposts: pl.DataFrame) -> pl.DataFrame:
+    return reposts.drop_nulls().group_by("original_id").agg(count=pl.len().cast(pl.Int64))
 
 
 def _core(edges: "pd.DataFrame", n: int) -> tuple["pd.DataFrame", "pd.Series"]:
@@ -130,7 +156,8 @@ def _circles(graph: nx.Graph) -> list[list[str]]:
     """Louvain's communities, the largest first. Numbered nodes make them the same in every process."""
     nodes, numbered = list(graph), nx.convert_node_labels_to_integers(graph)
     circles = [
-        sorted(circle) for circle in nx.community.louvain_communities(numbered, resolution=0.6, seed=0)
+        sorted(circle)
+        for circle in nx.community.louvain_communities(numbered, resolution=_RESOLUTION, seed=0)
     ]
     return [[nodes[i] for i in circle] for circle in sorted(circles, key=lambda found: (-len(found), found))]
 
@@ -150,7 +177,7 @@ def _label(axes: Axes, labelled: list[tuple[str, np.ndarray]]) -> None:
         name = legible(name, 24)
         x, y = (point[0] - left) / (right - left) * 490, (point[1] - bottom) / (top - bottom) * 345  # points
         half = 2.3 * len(name)
-        for lift in 8, -8, 17, -17:
+        for lift in 9, -9:
             if all(abs(x - a) > half + width or abs(y + lift - b) > 9 for a, b, width in taken):
                 taken.append((x, y + lift, half))
                 box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.4}

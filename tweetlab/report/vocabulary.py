@@ -54,10 +54,10 @@ def plot_compare(table: "pd.DataFrame", names: Sequence[str] = ("a", "b"), n: in
     >>> import tweetlab as tl
     >>> corpus = tl.load(tl.SAMPLE)
     >>> tl.plot_compare(tl.compare(corpus.filter(tags="rain"), corpus), ["#rain", "the rest"]).title
-    'Terms that set apart #rain and the rest'
+    'What sets posts apart: #rain against the rest'
     """
     rows = surest(table, min(as_count(n) or MAX_BARS, MAX_BARS // 2)).sort_values("z", ascending=False)
-    title = f"Terms that set apart {names[0]} and {names[1]}"
+    title = f"What sets posts apart: {names[0]} against {names[1]}"
     with plotting(title, rows, 1.4 + 0.18 * max(len(rows), 3)) as (plot, axes):
         if rows.empty:
             say_empty(axes, "No term differs by more than chance")
@@ -108,7 +108,7 @@ def about_comparison(comparison: Comparison, n: int = 5) -> Markdown:
     """The words that mark each side."""
     sure, (first, second) = surest(comparison.table, len(comparison.table)), comparison.names
     if sure.empty:
-        return fill("No term sets apart {} and {} by more than chance.", first, second)
+        return fill("No term differs by more than chance: {} against {}.", first, second)
     marks = []
     for side, name in zip("ab", comparison.names, strict=True):
         own = sure.loc[sure["side"] == side, "word"].drop_duplicates()

@@ -76,17 +76,23 @@ def _usual(
     flat = share[:, None] * totals
     if clock is None:
         return flat, flat
+    other_posts = _on_other_days(totals * free, clock)
+    guess = _on_other_days(counts * free, clock) * totals / np.maximum(other_posts, 1)
+    allowed, alone = guess, other_posts == 0
+    if alone.any():
+        # If this hour was set aside on every other day, it is the term's busy hour.
+        busy = _on_other_days(counts, clock) * (totals / np.maximum(_on_other_days(totals, clock), 1))
+        allowed, guess = np.where(alone, busy, guess), np.where(alone, flat, guess)
+    return np.maximum(flat, allowed), guess
+
+
+def _on_other_days(values: np.ndarray, clock: np.ndarray) -> np.ndarray:
+    """For each period, the sum over the others at the same time of day."""
     order = np.argsort(clock, kind="stable")
-    firsts = np.flatnonzero(np.diff(clock[order], prepend=-1))
-
-    def on_other_days(values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values[..., order], firsts, axis=-1)[..., clock] - values
-
-    calm_posts = on_other_days(totals * free)
-    guess = np.where(calm_posts > 0, on_other_days(counts * free) * totals / np.maximum(calm_posts, 1), flat)
-    # If this hour was set aside on every other day, it is the term's busy hour.
-    busy = on_other_days(counts) * (totals / np.maximum(on_other_days(totals), 1))
-    return np.maximum(flat, np.where(calm_posts > 0, guess, busy)), guess
+    sums = np.add.reduceat(
+        values.take(order, axis=-1), np.flatnonzero(np.diff(clock[order], prepend=-1)), axis=-1
+    )
+    return sums.take(clock, axis=-1) - values
 
 
 def _best_stretch(
