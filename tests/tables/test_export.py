@@ -78,6 +78,13 @@ def test_posts_and_an_export_survive_pandas(tmp_path):
         assert columns_of(tl.load(source)) == columns_of(corpus)
 
 
+def test_rows_are_in_the_order_of_their_files_whatever_was_loaded_before(tmp_path, save):
+    files = [save(f"text\n{text}\n") for text in "abc"]
+    tl.load(files[1])
+    tl.load(files).export(tmp_path / "all.parquet")
+    assert pd.read_parquet(tmp_path / "all.parquet")["text"].tolist() == ["a", "b", "c"]
+
+
 def test_no_cell_is_a_formula(tmp_path):
     corpus = corpus_of(
         id=[f"12388434192834928{n:02}" for n in range(len(FORMULAS))], text=FORMULAS, **{"=a": "@b"}

@@ -3,7 +3,8 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO
 
@@ -47,8 +48,26 @@ def _marked(corpus: Corpus, names: Sequence[str], ending: str) -> Iterator[pl.Da
         if is_spreadsheet or (kind == TIME and ending != ".parquet")
     }
     mark = pl.lit(f"v{exported.VERSION}{exported.ESCAPED * is_spreadsheet}").alias(exported.mark_name(lost))
-    for frame in corpus.frames(names):
+    for frame in _in_file_order(corpus, names):
         yield pl.DataFrame([column.cast(schema[column.name]) for column in frame]).with_columns(mark)
+
+
+def _in_file_order(corpus: Corpus, names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """The order of `posts()`. Which files share a part depends on what was loaded before."""
+
+    @lru_cache(maxsize=3)
+    def read(place: int) -> pl.DataFrame:
+        return corpus.parts[place].read([*names, "_file"])
+
+    held = enumerate(corpus.frames(["_file"]))
+    stretches = sorted((file, place) for place, frame in held for file in frame["_file"].unique())
+    for place, run in groupby(stretches, key=lambda stretch: stretch[1]):
+        posts = read(place).filter(pl.col("_file").is_in([file for file, _ in run]))
+        yield (posts if posts["_file"].is_sorted() else posts.sort("_file", maintain_order=True)).drop(
+            "_file"
+        )
+    if not stretches:
+        yield read(0).drop("_file")
 
 
 def _write_xlsx(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
