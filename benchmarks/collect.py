@@ -85,7 +85,7 @@ def with_tweepy(url: str, posts: int, folder: str, parse: bool) -> float:
 
         def on_response(self, response):
             includes = {kind: [item.data for item in items] for kind, items in response.includes.items()}
-            self.write(json.dumps({"data": response.data.data, "includes": includes}).encode())
+            self.write(json.dumps({"data": response.data.data, "includes": includes}, default=str).encode())
 
         def write(self, line):
             file.write(line + b"\n")

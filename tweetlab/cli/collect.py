@@ -44,13 +44,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from tweetlab.collectors.collect import collect
-    from tweetlab.collectors.source import log
 
-    if not log.handlers:
-        handler = logging.StreamHandler()
-        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S%z"))
-        log.addHandler(handler)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S%z")
     # With a handler of its own, the program outlives a SIGTERM for long enough to say what was stored.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    options = {name: getattr(arguments, name) for group in _OPTIONS.values() for name in group}
-    print(collect(arguments.source, arguments.to, **options))
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options = {name: getattr(arguments, name) for group in _OPTIONS.values() for name in group}
+        print(collect(arguments.source, arguments.to, **options))
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

@@ -14,7 +14,8 @@ from tweetlab.collectors.credentials import secret
 from tweetlab.collectors.matcher import Selection
 from tweetlab.collectors.records import seconds_of, stamped, to_line
 from tweetlab.collectors.source import Cursor, Delivery, Source
-from tweetlab.collectors.web import Session, checked_endpoint, json_of, stream_lines
+from tweetlab.collectors.streaming import stream_lines
+from tweetlab.collectors.web import Session, checked_endpoint, json_of
 from tweetlab.errors import TweetlabError
 from tweetlab.readers.record import Deletion
 
@@ -126,7 +127,7 @@ class MastodonStream(MastodonTimeline):
         if self.stopped:
             return
         path = f"/api/v1/streaming/{'hashtag' if self._tag else 'public'}"
-        with self._checked(self._streaming_host().get(path, params={"tag": self._tag}, stream=True)) as reply:
+        with self._checked(self._streaming_host().open_stream(path, {"tag": self._tag})) as reply:
             self._connected()
             connected_at = time.time()
             if (heard := self.cursor.get("heard", since)) is not None:

@@ -59,8 +59,9 @@ class RollingFiles(Sink):
             file = self._file_for(key)
             end = self._fitting(file, lines, start)
             if end > start:
-                with self._location(file).open("ab") as output:
-                    file.size += output.write(b"\n".join([*lines[start:end], b""]))
+                with self._location(file).open("ab", buffering=1 << 18) as output:
+                    for line in lines[start:end]:
+                        file.size += output.write(line) + output.write(b"\n")
                     targets.sync(output)
                 file.records += end - start
                 self.ledger.database.execute(

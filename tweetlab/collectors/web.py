@@ -1,12 +1,8 @@
-"""HTTP as the sources need it: timeouts, a token that stays out of messages, and streams read in bulk."""
+"""HTTP as the sources need it: timeouts, rate limits, and a token that stays out of messages."""
 
 import contextlib
 import json
-import queue
-import threading
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,13 +12,11 @@ import urllib3
 
 from tweetlab import __version__
 from tweetlab.collectors.records import seconds_of
-from tweetlab.collectors.source import Interruption, Source
+from tweetlab.collectors.source import Interruption
 from tweetlab.errors import TweetlabError
 
 MAX_LINE_BYTES = 16 << 20
 USER_AGENT = f"tweetlab/{__version__}"
-_TICK_SECONDS = 0.05
-_MAX_UNREAD_CHUNKS = 4096
 _LONGEST_WAIT_SECONDS = 86_400
 _NETWORK_ERRORS = (OSError, urllib3.exceptions.HTTPError)
 
@@ -59,10 +53,14 @@ class Session(requests.Session):
             if not reply.ok and reply.content and self.token:
                 reply._content = reply.content.replace(self.token.encode(), b"<token>")
         except _NETWORK_ERRORS as error:
-            raise Interruption(f"no answer from {self.endpoint} ({_root_cause(error)})") from None
+            raise Interruption(f"no answer from {self.endpoint} ({root_cause(error)})") from None
         wait = _until_reset(reply) if _limit_header(reply, "remaining") == "0" else None
         self.resume_at = time.time() + wait if wait else None
         return reply
+
+    def open_stream(self, path: str, params: dict[str, Any]) -> requests.Response:
+        # Uncompressed, because a compressor may hold back a keep-alive.
+        return self.get(path, params=params, stream=True, headers={"Accept-Encoding": "identity"})
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         if self.token:
@@ -109,58 +107,7 @@ def _until_reset(reply: requests.Response) -> float | None:
     return min(reset - now + 1, _LONGEST_WAIT_SECONDS) if reset >= now else 0
 
 
-def _root_cause(error: BaseException) -> str:
+def root_cause(error: BaseException) -> str:
     while error.__context__:
         error = error.__context__
     return str(error) or type(error).__name__
-
-
-@dataclass
-class Lines:
-    lines: list[bytes]  # whole, without their endings; a keep-alive is an empty one
-    heard: float  # when the last of them had arrived
-
-
-def stream_lines(reply: requests.Response, source: Source, until: float | None) -> Iterator[Lines]:
-    """A stream's lines, many at a time, until a stop or `until`. A line torn by a drop is thrown away."""
-    chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    drained, closed, faults = threading.Event(), threading.Event(), []
-
-    def pump() -> None:  # a thread, since no call returns all the chunks that have arrived without blocking
-        try:
-            with reply:
-                for chunk in _chunks(reply.raw):
-                    chunks.put(chunk)
-                    while chunks.qsize() >= _MAX_UNREAD_CHUNKS and not closed.is_set():
-                        drained.clear()
-                        drained.wait(_TICK_SECONDS)
-            faults.append("the server closed the stream")
-        except Exception as error:
-            faults.append(f"the stream broke ({_root_cause(error)})")
-
-    reader = threading.Thread(target=pump, daemon=True)
-    reader.start()
-    try:
-        rest, leaving, ended = b"", False, False
-        while not (leaving or ended):
-            reader.join(_TICK_SECONDS if chunks.qsize() < _MAX_UNREAD_CHUNKS else 0)
-            now, ended = time.time(), not reader.is_alive()
-            leaving = source.stopped or (until is not None and now >= until)
-            if arrived := [chunks.get() for _ in range(chunks.qsize())]:
-                drained.set()
-                *lines, rest = b"".join([rest, *arrived]).split(b"\n")
-                if lines:
-                    yield Lines([line.rstrip() for line in lines], now)
-                if len(rest) > MAX_LINE_BYTES:
-                    raise Interruption(f"a line is over the limit of {MAX_LINE_BYTES >> 20} MB", "http")
-        if not leaving:
-            raise Interruption(faults[0])
-    finally:
-        closed.set()
-        with contextlib.suppress(OSError, RuntimeError, ValueError):  # it may be closed already
-            reply.raw.shutdown()
-
-
-def _chunks(raw: urllib3.HTTPResponse) -> Iterator[bytes]:
-    while chunk := raw.read1(1 << 14, decode_content=True):
-        yield chunk

@@ -103,7 +103,7 @@ class XApi:
     def open_stream(self, route: str, params: dict[str, Any]) -> requests.Response:
         # Not tweepy's StreamingClient: it retries a bad key for ever, and cannot be stopped while it waits.
         self._sign_in()
-        return self.checked(self.session.get(route, params=params, stream=True))
+        return self.checked(self.session.open_stream(route, params))
 
     def checked(self, reply: requests.Response) -> requests.Response:
         if reply.ok:
@@ -147,12 +147,7 @@ class XSource(Source):
 
     def deliveries(self, cursor: Cursor | None = None) -> Iterator[Delivery]:
         most = self.api.budget
-        log.warning(
-            "%s: this run buys up to %s posts, for about $%.2f.",
-            self.name,
-            f"{most:,}",
-            most * DOLLARS_A_POST,
-        )
+        log.warning("%s", f"{self.name}: up to {most:,} posts, for about ${most * DOLLARS_A_POST:,.2f}.")
         return super().deliveries(cursor)
 
     def _stop_at_budget(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from tweetlab.collectors.matcher import Selection
 from tweetlab.collectors.records import stamped
 from tweetlab.collectors.source import Cursor, Delivery, Interruption, log
-from tweetlab.collectors.web import stream_lines
+from tweetlab.collectors.streaming import stream_lines
 from tweetlab.collectors.x_api import FIELDS, SMALLEST_PAGE, XApi, XSource, build_query, raise_if_final
 from tweetlab.collectors.x_search import SETTLING_SECONDS, Pager
 from tweetlab.errors import TweetlabError
