@@ -132,8 +132,8 @@ def main() -> None:
     print_table(["Input", "tweetlab, s", "MB", "Other", "Other, s", "MB", "Ratio"], rows)
     print()
     runs = {
-        "200,000 long posts, XML to batches": raw,
-        "2,000,000 long posts, XML to batches": timed(from_raw, journals(2_000_000)),
+        "100,000 long posts, XML to batches": timed(from_raw, journals(100_000)),
+        "1,000,000 long posts, XML to batches": timed(from_raw, journals(1_000_000)),
         "100,000 files of one post, loaded": timed(import_only, journals(100_000, per_file=1)),
     }
     print_table(

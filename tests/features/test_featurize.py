@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 import tweetlab as tl
 from tests.features.writing import journal, load_xml, post, write_tweets
 from tweetlab.corpus import part_writer
-from tweetlab.features import batches, counting, dictionary
+from tweetlab.features import counting, dictionary
 from tweetlab.readers import livejournal_scan
 from tweetlab.text.chunks import Rows
 
@@ -44,7 +44,6 @@ def many_parts(tmp_path_factory):
 @pytest.mark.parametrize("workers, batch_size", [(1, 100_000), (2, 97), (3, 150), (2, 1000)])
 def test_the_matrix_is_count_vectorizers(many_parts, journals, tmp_path, monkeypatch, workers, batch_size):
     monkeypatch.setenv("TWEETLAB_WORKERS", str(workers))
-    monkeypatch.setattr(batches, "TASK_POSTS", 300)
     features = tl.featurize(many_parts, tmp_path, batch_size=batch_size, max_words=1500)
     posts = journals.posts().query("mood_id.notna() and text != ''")
     expected = vectorized(posts["text"], features.vocabulary)
@@ -62,8 +61,7 @@ def test_real_tweets_match_count_vectorizer(shared, tmp_path):
     assert same(features.matrix(), vectorized(corpus.posts()["text"], features.vocabulary))
 
 
-def test_rows_follow_the_files_however_they_were_imported(tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "TASK_POSTS", 3)
+def test_rows_follow_the_files_however_they_were_imported(tmp_path):
     (raw := tmp_path / "raw").mkdir()
     for names in "ace", "bd":
         for name in names:
@@ -118,7 +116,7 @@ def test_every_post_is_kept_or_counted_and_every_user_numbered(tmp_path):
     assert (only_ann.user_names.tolist(), list(only_ann.vocabulary)) == (["ann"], ["rain"])
 
 
-@pytest.mark.parametrize("label", [["rain", "#Snow"], {"rain", "snow"}, "#rain, #snow"])
+@pytest.mark.parametrize("label", [["rain", "#Snow"], {"rain", "snow"}, "#rain, #snow", "rain,snow"])
 def test_hashtags_are_labels_and_not_words(tmp_path, label):
     texts = ["wet #Rain #rain", "cold #snow #ski", "both #rain #snow", "dry #rainbow"]
     features = tl.featurize(tl.load(write_tweets(tmp_path / "a.jsonl", texts)), tmp_path / "out", label)
@@ -154,6 +152,7 @@ def test_a_saved_vocabulary_featurizes_new_posts(journals, tmp_path):
         assert same(tl.featurize(corpus, tmp_path / "new", None, vocabulary=saved).matrix(), expected)
     own = tl.featurize(corpus, tmp_path / "new", None, vocabulary=["quit", ":)"])
     assert own.matrix().toarray().tolist() == [[0, 1], [1, 0]]
+    assert own.vocabulary[own.matrix().indices[0]] == ":)"
     with pytest.raises(tl.TweetlabError, match="was made with"):
         tl.featurize(corpus, tmp_path / "new", None, vocabulary=first, tokenizer=tl.Tokenizer())
 

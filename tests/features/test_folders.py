@@ -8,6 +8,7 @@ import pytest
 
 import tweetlab as tl
 from tests.features.writing import journal, post, write_tweets
+from tests.local_cluster import local_client
 from tweetlab.features.batches import BatchFiles
 
 KILLED = """
@@ -131,11 +132,9 @@ def test_every_step_works_on_s3(journals, features, bucket, monkeypatch):
 
 
 def test_a_cluster_gives_the_same_and_leaves_nothing_in_the_cache(features, tmp_path, monkeypatch):
-    distributed = pytest.importorskip("distributed")
     monkeypatch.setenv("TWEETLAB_CACHE", str(tmp_path / "cache"))
     expected = tl.preprocess(features, tmp_path / "expected", transformation="tfidf")
-    loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.Client(processes=False, set_as_default=False, **loopback) as client:
+    with local_client() as client:
         counts = tl.featurize(tl.load(tl.JOURNALS, scheduler=client), tmp_path / "counts", batch_size=300)
         split = tl.preprocess(counts, tmp_path / "split", transformation="tfidf")
         done = set(client.cluster.scheduler.task_prefixes)

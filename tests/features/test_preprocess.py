@@ -10,7 +10,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 import tweetlab as tl
 from tests.features.writing import write_tweets
-from tweetlab.features import batches, splitting
+from tweetlab.features import splitting
 from tweetlab.readers.livejournal_moods import top_mood
 
 
@@ -26,7 +26,6 @@ def test_tfidf_is_fitted_on_the_training_side(
 ):
     usual = tl.preprocess(features, tmp_path / "usual")
     monkeypatch.setenv("TWEETLAB_WORKERS", str(workers))
-    monkeypatch.setattr(batches, "TASK_POSTS", 200)
     source = tl.featurize(journals, tmp_path / "counts", batch_size=first_size)
     split = tl.preprocess(source, tmp_path / "out", transformation="tf-idf", sort=False, batch_size=size)
     documents = (counts_of(split.train, source) > 0).sum(axis=0)

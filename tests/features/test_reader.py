@@ -98,6 +98,13 @@ def test_a_monthly_export(tmp_path, encoding):
     assert entry["created_at"] == pd.Timestamp("2004-03-05 12:30", tz="UTC")
 
 
+@pytest.mark.parametrize(
+    "declared, saved", [("utf-16", "utf-8"), ("koi8-r", "utf-8-sig"), ("koi8-r", "utf-16")]
+)
+def test_an_editor_may_save_a_file_without_changing_its_declaration(declared, saved):
+    assert written(read(EXPORT.format(declared, "12:31:07").encode(saved))) == [(None, "Привет :)")]
+
+
 def test_item_numbers_repeat_between_journals(tmp_path):
     exports = "".join(EXPORT.format("utf-8", time) for time in ["12:31:07", "13:00:00", "12:31:07"])
     corpus = load_xml(tmp_path, journal(post("ann", 1)) + journal(post("bo", 1), post("bo", 1)) + exports)

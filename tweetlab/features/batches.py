@@ -1,7 +1,7 @@
 """A batch's two files, and how rows are shared out among batches."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,8 +14,6 @@ from tweetlab.errors import TweetlabError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-TASK_POSTS = 100_000  # smaller batches are written several to a task
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,15 +124,16 @@ def batch_sizes(posts: int, size: int) -> list[int]:
     return [min(size, posts - start) for start in range(0, posts, size)]
 
 
-def plan(sources: Iterable[int], lengths: Iterable[int], size: int) -> Iterator[tuple[int, dict[int, slice]]]:
+def plan(sources: Sequence[int], lengths: Sequence[int], size: int) -> Iterator[tuple[int, dict[int, slice]]]:
     """Share rows out among tasks. Run `i` is the next `lengths[i]` rows of source `sources[i]`.
 
-    Gives each task's first batch, and the rows that it takes from each source.
+    Gives each task's first batch, and the rows that it takes from each source. Small batches go several
+    to a task, up to the size of a source, so that no source is read more than a few times.
 
     >>> list(plan([0, 1], [150_000, 7], 100_000))[1]
     (1, {0: slice(100000, 150000, None), 1: slice(0, 7, None)})
     """
-    step = size * max(1, TASK_POSTS // size)
+    step = size * max(1, int(np.bincount(sources, lengths).max()) // size)
     taken: dict[int, int] = {}
     rows: dict[int, slice] = {}
     done = 0

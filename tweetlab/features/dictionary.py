@@ -24,6 +24,7 @@ from tweetlab.text.tokenizer import Tokenizer
 
 SHARD_POSTS = 500_000  # one shard for each so many posts
 _HELD_ROWS = 2_000_000  # counts that wait to be summed
+_POOL_POSTS = 2_000_000  # with fewer to tokenise, threads finish before processes repay their start
 _NO_TERMS = pl.DataFrame(schema={"term": pl.String, "count": pl.Int64})
 
 
@@ -60,7 +61,9 @@ def build_dictionary(
         offsets = []
         with progress_bar("Tokenising", posts, " posts") as bar:
             terms = [PartTerms(part, tokenizer) for part in corpus.parts]
-            dealt = parallel.run(partial(_deal, dealing), terms, scheduler=corpus.scheduler)
+            fresh = sum(one.part.stored.rows for one in terms if not one.is_made())
+            mode: parallel.Mode = "processes" if fresh > _POOL_POSTS else "threads"
+            dealt = parallel.run(partial(_deal, dealing), terms, mode, corpus.scheduler)
             for part, edges in zip(corpus.parts, dealt, strict=True):
                 offsets.append(edges)
                 bar.update(part.stored.rows)

@@ -1,6 +1,6 @@
 """From a corpus to batches of counts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -74,7 +74,7 @@ def featurize(
         job = _Job(files, size, terms.own_tokenizer(), labelling, selection.no_labels["label"].dtype)
         tasks = [
             (first, [(selection.parts[place], rows) for place, rows in sorted(shares.items())])
-            for first, shares in plan(selection.runs["part"], selection.runs["len"], size)
+            for first, shares in plan(selection.runs["part"].to_list(), selection.runs["len"].to_list(), size)
         ]
         counts = np.zeros(len(terms), np.int64)
         with progress_bar("Writing batches", len(tasks), " tasks") as bar:
@@ -98,7 +98,8 @@ def _given_vocabulary(
             raise TweetlabError(f"The vocabulary was made with {given.tokenizer}. Leave tokenizer out.")
         return given
     terms = list(given)
-    if hasattr(given, "keys") or not all(isinstance(t, str) for t in terms) or len(set(terms)) < len(terms):
+    is_table = isinstance(given, Mapping) or hasattr(given, "columns")
+    if is_table or not all(isinstance(t, str) for t in terms) or len(set(terms)) < len(terms):
         raise TweetlabError(
             "vocabulary must be saved features, their vocabulary, or a list of distinct terms."
         )

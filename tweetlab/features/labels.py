@@ -29,7 +29,7 @@ class Labelling:
             return cls()
         if isinstance(label, str) and label in corpus.columns and corpus.has(label):
             return cls(label)
-        if (not isinstance(label, str) or label.startswith("#")) and (tags := as_tags(label)):
+        if (not isinstance(label, str) or "#" in label or "," in label) and (tags := as_tags(label)):
             return cls(tags=tuple(sorted(tags)))
         columns = ", ".join(filter(corpus.has, corpus.columns))
         raise TweetlabError(
@@ -48,39 +48,37 @@ class Labelling:
         return pl.col("term").is_in(self.tags) if self.tags else pl.lit(False)
 
     def read(self, part: Part) -> pl.DataFrame:
-        """For each of a part's posts: its `label`, or else the `reason` that it has none."""
-        source = "_tags" if self.tags or self.column == "hashtags" else self.column
-        frame = part.read([source or "_file"])
-        label, reason = pl.col("label"), pl.lit(None, pl.String)
-        if source is None:
-            return frame.with_columns(label=None, reason=reason).select("label", "reason")
-        frame = self._values(frame)
-        kind = frame["label"].dtype
-        if kind == pl.List:
-            reason = pl.when(label.list.drop_nulls().list.n_unique() > 1).then(pl.lit("several labels"))
-            frame = frame.select(reason=reason, label=label.list.drop_nulls().list.first())
-            reason, kind = pl.col("reason"), frame["label"].dtype
-        if kind == pl.String:
-            frame = frame.with_columns(label.str.strip_chars().replace("", None))
-        elif kind.is_float():
-            frame = frame.with_columns(label.fill_nan(None))
-        missing = "no label"
+        """For each of a part's posts: its `label`, and the `reason` to leave it out, if there is one."""
+        values = self._values(part)
+        faults = {}
+        if values.dtype == pl.List:
+            values = values.list.drop_nulls()
+            faults["several labels"], values = values.list.n_unique() > 1, values.list.first()
+        if values.dtype == pl.String:
+            values = values.str.strip_chars().replace("", None)
+        elif values.dtype.is_float():
+            values = values.fill_nan(None)
         if self.column in MOOD_COLUMNS:
-            as_id = label.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
-            frame = frame.with_columns(
-                label.cast(pl.String).str.to_lowercase() if source == "mood" else as_id
-            )
-            unknown = ~label.is_in(MOOD_COLUMNS[self.column])
-            missing, reason = "no mood", pl.when(unknown).then(pl.lit("not one of the 132 moods"))
-        return frame.select(label, reason=pl.when(label.is_null()).then(pl.lit(missing)).otherwise(reason))
+            faults["no mood"] = values.is_null()
+            if self.column == "mood":
+                values = values.cast(pl.String).str.to_lowercase()
+            else:
+                values = values.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+            faults["not one of the 132 moods"] = ~values.is_in(MOOD_COLUMNS[self.column]).fill_null(False)
+        elif self.name:
+            faults["no label"] = values.is_null()
+        reasons = (pl.when(applies).then(pl.lit(reason)) for reason, applies in faults.items())
+        return values.to_frame("label").with_columns(reason=pl.coalesce(*reasons, pl.lit(None, pl.String)))
 
-    def _values(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def _values(self, part: Part) -> pl.Series:
         if self.tags:
-            found = [pl.when(has_any_tag([tag])).then(pl.lit(tag)) for tag in self.tags]
-            return frame.select(label=pl.concat_list(found))
+            found = pl.concat_list(pl.when(has_any_tag([tag])).then(pl.lit(tag)) for tag in self.tags)
+            return part.read(["_tags"]).select(found).to_series()
         if self.column == "hashtags":
-            return frame.select(label=pl.col("_tags").str.extract_all("[^ ]+"))
-        return frame.to_series().alias("label").to_frame()
+            return part.read(["_tags"]).to_series().str.extract_all("[^ ]+")
+        if self.column is None:
+            return pl.repeat(None, int(part.mask().sum()), eager=True)
+        return part.read([self.column]).to_series()
 
 
 def top_moods(label: str | None) -> dict[str, str] | dict[int, int]:

@@ -34,6 +34,8 @@ def baseline(split: Split | Place, model: Any = None, epochs: int = 1) -> "pd.Da
     if not hasattr(model, "partial_fit"):
         raise TweetlabError(f"{model!r:.60} has no partial_fit. Fit it to train.matrix() and train.labels.")
     train, test = sides
+    if train.classes.dtype.kind == "f" and (train.classes % 1).any():
+        raise MissingData(f"The labels are measurements such as {train.classes[-1]}, and not classes.")
     for epoch in range(whole_number("epochs", epochs)):
         for batch in train.batches(shuffle=epoch):
             model.partial_fit(batch.matrix, batch.labels, classes=train.classes)

@@ -19,15 +19,16 @@ _START = re.compile(
     r"<(?:(?:posts|livejournal)[\s/>]|(?:post|event)>\s*<)",
     re.DOTALL,
 )
-_ENCODING = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
+# A declaration that can be read as plain bytes is not in UTF-16, whatever it says.
+_ENCODING = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["'](?!(?i:utf))([\w.-]+)""")
 _USER = re.compile(rb"<user>\s*(?:<string>)?([\w-]+)\s*</")
 
 
 class _Reader:
     """Keeps track of the journal that is being read."""
 
-    def __init__(self, document: Document, batch: Batch, recoded: bool) -> None:
-        self.batch, self.recoded = batch, recoded
+    def __init__(self, document: Document, batch: Batch, known_utf8: bool) -> None:
+        self.batch, self.known_utf8 = batch, known_utf8
         self.file_stem = posixpath.basename(document.name.replace("\\", "/")).partition(".")[0]
         self.encoding = self.declared = "utf-8"
         self.line = 1
@@ -52,7 +53,7 @@ class _Reader:
     def _take_boundary(self, name: bytes, piece: bytes) -> None:
         self.journal = None
         if name == DECLARATION:
-            stated = None if self.recoded else _ENCODING.match(piece)
+            stated = None if self.known_utf8 else _ENCODING.match(piece)
             self.encoding = self.declared = stated[1].decode() if stated else "utf-8"
         elif name in ROOTS:
             self.encoding, self.declared = self.declared, "utf-8"
@@ -122,7 +123,7 @@ def _read(document: Document, batch: Batch) -> None:
     encoding = json.detect_encoding(document.head)  # it tells UTF-16 from UTF-8 for XML as well
     recoded = not encoding.startswith("utf-8")
     stream = codecs.EncodedFile(document.stream, "utf-8", encoding, "replace") if recoded else document.stream
-    reader = _Reader(document, batch, recoded)
+    reader = _Reader(document, batch, known_utf8=encoding != "utf-8")
 
     def more(size: int) -> bytes:
         batch.checkpoint()

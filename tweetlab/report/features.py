@@ -75,8 +75,8 @@ def about_vocabulary(vocabulary: "Vocabulary") -> str:
 def about_features(features: "Features") -> str:
     batches, dropped = len(features.batch_sizes), sum(features.manifest.dropped.values())
     return (
-        f"{len(features):,} posts were kept, in {batches:,} batch{'es' * (batches != 1)}, and {dropped:,} were"
-        f" left out. {len(features.user_names):,} users have a number."
+        f"{len(features):,} posts were kept, in {batches:,} batch{'es' * (batches != 1)}, and {dropped:,}"
+        f" were left out. {len(features.user_names):,} users have a number."
     )
 
 
