@@ -30,6 +30,7 @@ OWN_MEDIA = (
     r"(?i-u)^(?:https?://)?(?:pic\.(?:twitter|x)\.com/"
     r"|(?:\w+\.)?(?:twitter|x)\.com/\w+/status(?:es)?/\d+/(?:photo|video)/)"
 )
+_EMOJI_SIGN = r"[\p{Extended_Pictographic}\p{Regional_Indicator}\u20e3]"
 
 
 def top(corpus: Corpus, what: str = "hashtags", n: int | None = 10) -> "pd.DataFrame":
@@ -65,8 +66,9 @@ def choose_tags(corpus: Corpus, tags: Names = None, n: int = 3) -> list[str]:
 def find_values(posts: pl.DataFrame, what: str) -> pl.DataFrame:
     """row, value: each use of a hashtag, an emoji and so on, with the place of its post."""
     uses, value = posts.select(value=SOURCE_COLUMNS[what]).with_row_index("row"), pl.col("value")
-    if what == "emoji":  # plain ASCII holds none, and is much quicker to tell than to search
-        uses = uses.filter(value.str.len_bytes() != value.str.len_chars()).with_columns(value=emoji(value))
+    if what == "emoji":  # each test is several times quicker than the next, and passes few texts on
+        uses = uses.filter(value.str.len_bytes() != value.str.len_chars())
+        uses = uses.filter(value.str.contains(_EMOJI_SIGN)).with_columns(value=emoji(value))
     if uses["value"].dtype == pl.List:
         uses = uses.explode("value")
     uses = uses.drop_nulls().cast({"value": pl.String})
@@ -82,7 +84,7 @@ def count_values(posts: pl.DataFrame, what: str) -> pl.DataFrame:
 
 
 def count_uses(uses: pl.DataFrame) -> pl.DataFrame:
-    return uses.group_by("value").agg(count=pl.len().cast(pl.Int64))
+    return uses["value"].value_counts().cast({"count": pl.Int64})
 
 
 def same_value(what: str) -> pl.Expr:

@@ -32,7 +32,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from tweetlab.dashboard.server import Dashboard
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # This also replaces the Ctrl-C handler of Polars, which would break off the thread that counts.
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.default_int_handler)
     options = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
     with Dashboard(arguments.source or None, **options) as dashboard:
         print(f"The dashboard is at {dashboard.url} until you press Ctrl-C.", flush=True)

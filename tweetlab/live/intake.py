@@ -1,40 +1,35 @@
-"""From sources and corpora to batches of the posts that are wanted."""
+"""From sources and corpora to batches of posts: small ones at ordinary rates, large ones in a backlog."""
 
-import datetime as dt
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from tweetlab.analysis.stats_facts import COLUMNS, post_time, receipt_time
+from tweetlab import parallel
 from tweetlab.collectors.feed import Feed
-from tweetlab.collectors.matcher import Matcher, Selection
-from tweetlab.collectors.source import Delivery, Source
+from tweetlab.collectors.source import Source
 from tweetlab.corpus.corpus import Corpus
-from tweetlab.readers.batch import Batch, Gap
-from tweetlab.readers.json_lines import read_lines
+from tweetlab.live.sieve import Lines, Sieve, Sifted
+from tweetlab.readers.batch import Gap
 
 _INTERVAL_SECONDS = 0.1
-_BACKLOG_LINES = 1000  # so many at once mean that more are waiting
-_LONGEST_HOLD_SECONDS = 0.4
+_BACKLOG_BYTES = 2 << 20  # so much at once means that more is waiting
+_WORTH_PROCESSES_BYTES = 64 << 20
+_LONGEST_HOLD_SECONDS = 0.5
 _MAX_GAPS = 100
-_KEPT = ["platform", "id", "edited_at", *COLUMNS]
 
 
 class Intake:
-    """Iterate it once. With `at`, it gives only the posts received by then."""
+    """Iterate it once. A source's error is raised after the posts that came before it."""
 
-    def __init__(
-        self,
-        sources: Sequence[Source],
-        corpora: Sequence[Corpus],
-        selection: Selection,
-        at: dt.datetime | None,
-    ) -> None:
+    def __init__(self, sources: Sequence[Source], corpora: Sequence[Corpus], sieve: Sieve) -> None:
         self.sources, self.gaps = sources, list[Gap]()
-        self.unreadable = self.unplaced = 0  # unplaced posts have no time to compare with `at`
-        self._corpora, self._selection, self._at = corpora, selection, at
+        self.unreadable = self.unplaced = 0
+        self._corpora, self._sieve = corpora, sieve
         self._feed, self._stopped = Feed(sources, interval=_INTERVAL_SECONDS), False
+        self._backlog = 0  # bytes, since the sources were last caught up with
+        self._error: Exception | None = None
 
     def stop(self) -> None:
         self._stopped = True
@@ -46,51 +41,48 @@ class Intake:
             for posts in corpus.frames(corpus.columns):
                 if self._stopped:
                     return
-                yield self._wanted(posts, is_searched=False)
+                yield self._tallied(self._sieve.sift(posts))
         held: list[pl.DataFrame] = []
-        with self._feed as feed:
-            due = 0.0
-            try:
-                for arrivals in feed:
-                    for source in dict.fromkeys(source for source, _ in arrivals):
-                        held += self._read([each for by, each in arrivals if by is source], source.searches)
-                    # Counting has a cost for each batch, so a backlog is counted in larger ones.
-                    is_backlog = sum(len(delivery.lines) for _, delivery in arrivals) >= _BACKLOG_LINES
-                    if held and not (is_backlog and time.monotonic() < due):
-                        yield pl.concat(held, rechunk=True)
-                        held, due = [], time.monotonic() + _LONGEST_HOLD_SECONDS
-            except Exception:  # what came before a source's failure still counts
-                yield from held
-                raise
-            yield from held
+        due = 0.0
+        with self._feed:
+            for sifted in self._read(self._arrivals()):
+                held += map(self._tallied, sifted)
+                # Counting has a cost for each batch, so a backlog is counted in larger ones.
+                if held and not (self._backlog and time.monotonic() < due):
+                    yield pl.concat(held, rechunk=True)
+                    held, due = [], time.monotonic() + _LONGEST_HOLD_SECONDS
+        yield from held
+        if self._error:
+            raise self._error
 
-    def _read(self, deliveries: list[Delivery], is_searched: bool) -> list[pl.DataFrame]:
-        self._note([gap for delivery in deliveries for gap in delivery.gaps])
-        batch = read_lines(line for delivery in deliveries for line in delivery.lines)
-        self.unreadable += batch.tally.rejected
-        return [self._wanted(_under_first_ids(batch), is_searched)] if len(batch) else []
+    def _arrivals(self) -> Iterator[Lines]:
+        try:
+            for arrivals in self._feed:
+                lines = defaultdict(list)
+                for source, delivery in arrivals:
+                    self._note(delivery.gaps)
+                    lines[source.searches] += delivery.lines
+                size = sum(sum(map(len, some)) for some in lines.values())
+                self._backlog = self._backlog + size if size >= _BACKLOG_BYTES else 0
+                yield lines
+        except Exception as error:
+            self._error = error
 
-    def _wanted(self, posts: pl.DataFrame, is_searched: bool) -> pl.DataFrame:
-        if self._selection != Selection():
-            posts = Matcher(self._selection, check_query=not is_searched).match(posts)
-        if self._at:
-            received = posts.select(pl.coalesce(receipt_time(), post_time())).to_series()
-            self.unplaced += received.null_count()
-            posts = posts.filter(received <= self._at)
-        return posts.select(_KEPT)
+    def _read(self, arrivals: Iterator[Lines]) -> Iterator[list[Sifted]]:
+        def while_behind() -> Iterator[Lines]:
+            while self._backlog and (lines := next(arrivals, None)) is not None:
+                yield lines
+
+        for lines in arrivals:
+            yield self._sieve.read(lines)
+            if self._backlog > _WORTH_PROCESSES_BYTES:
+                yield from parallel.run(self._sieve.read, while_behind(), "processes")
+
+    def _tallied(self, sifted: Sifted) -> pl.DataFrame:
+        self.unreadable += sifted.unreadable
+        self.unplaced += sifted.unplaced
+        return sifted.posts
 
     def _note(self, gaps: list[Gap]) -> None:
-        known = [gap for gap in gaps if not self._at or gap.since <= self._at.isoformat()]
-        self.gaps = sorted({*self.gaps, *known}, key=lambda gap: (gap.since, gap.until))[-_MAX_GAPS:]
-
-
-def _under_first_ids(batch: Batch) -> pl.DataFrame:
-    """X gives each edit a new id. Under the id of its first version, an edited post is counted once."""
-    posts, earlier = batch.posts(), batch.notices().filter(reason="superseded")
-    if earlier.is_empty():
-        return posts
-    firsts = earlier.group_by("_record").agg(first_id=pl.first("id"))
-    first_id = pl.when(pl.col("_record").is_unique()).then("first_id")
-    return posts.join(firsts, "_record", "left", maintain_order="left").with_columns(
-        id=first_id.fill_null(pl.col("id"))
-    )
+        if known := [gap for gap in gaps if not self._sieve.at or gap.since <= self._sieve.at.isoformat()]:
+            self.gaps = sorted({*self.gaps, *known}, key=lambda gap: (gap.since, gap.until))[-_MAX_GAPS:]

@@ -16,6 +16,7 @@ from tweetlab.errors import TweetlabError, TweetlabWarning
 from tweetlab.live.clock import Clock
 from tweetlab.live.intake import Intake
 from tweetlab.live.origins import Origins, open_origins
+from tweetlab.live.sieve import Sieve
 from tweetlab.live.slots import EVER
 from tweetlab.live.tracker import EXACT, Limits, Tracker, View, as_window
 
@@ -86,6 +87,8 @@ class Live:
                 self._tracker.add(posts)
         except Exception as error:
             self._error = error
+        except KeyboardInterrupt:  # Polars raises it in whichever thread is using it
+            self._error = TweetlabError("An interrupt stopped the counting.")
 
 
 def watch(
@@ -121,7 +124,7 @@ def watch(
         speed=speed,
     )
     clock = Clock(moment, ticking=any(each.live for each in sources))
-    return Live(Intake(sources, corpora, selection, moment), Tracker(clock, Limits(), selection.tags))
+    return Live(Intake(sources, corpora, Sieve(selection, moment)), Tracker(clock, Limits(), selection.tags))
 
 
 def replay(
@@ -136,17 +139,20 @@ def replay(
     11
     """
     selection, moment, window = Selection.of(tags), as_moment(at, tz), as_window(window)
-    intake = Intake(*open_origins(source, selection, is_past=True), selection, moment)
+    intake = Intake(*open_origins(source, selection, is_past=True), Sieve(selection, moment))
     tracker, is_edit, edits = Tracker(Clock(moment), EXACT), pl.col("edited_at").is_not_null(), []
     for posts in intake:
         tracker.add(posts.filter(~is_edit))
         edits.append(posts.filter(is_edit))
     if edits:  # the version that came first is the one that was counted, whichever file holds it
         tracker.add(pl.concat(edits).sort("edited_at"))
-    losses = {"records could not be read": intake.unreadable, "posts have no usable time": intake.unplaced}
-    for loss, count in losses.items():
+    for count, noun, cause in [
+        (intake.unreadable, "record", "could not be read"),
+        (intake.unplaced, "post", "had no usable time"),
+    ]:
         if count:
-            warnings.warn(f"{count:,} {loss}, and are left out.", TweetlabWarning, stacklevel=2)
+            message = f"{count:,} {noun}{'s' * (count != 1)} {cause}, and did not count."
+            warnings.warn(message, TweetlabWarning, stacklevel=2)
     return tracker.view().stats(window)
 
 
