@@ -52,7 +52,7 @@ def compare(
     lexicon = lexicon_of(replace(corpus_a, parts=list(every.values()), memo=memo), tokenizer)
     parts = [numbered_parts(corpus, lexicon) for corpus in (corpus_a, corpus_b)]
     rosters, shared = _apart(*(roster(side, lexicon) for side in parts))
-    uses = [_uses(*side, lexicon) for side in zip(parts, rosters, strict=True)]
+    uses_a, uses_b = (_uses(*side, lexicon) for side in zip(parts, rosters, strict=True))
     a, b = (_authors(*side, lexicon) for side in zip(parts, rosters, strict=True))
     total_a, total_b = int(a.sum()), int(b.sum())
     if not total_a or not total_b:
@@ -60,7 +60,7 @@ def compare(
 
     favours_a = a * total_b >= b * total_a
     numbers = np.flatnonzero(np.where(favours_a, a, b) >= min_authors)
-    table = _spelled(numbers, *uses, lexicon).with_columns(
+    table = _spelled(numbers, uses_a, uses_b, lexicon).with_columns(
         side=pl.Series(["b", "a"]).gather(favours_a[numbers].astype(int)),
         authors_a=a[numbers],
         authors_b=b[numbers],

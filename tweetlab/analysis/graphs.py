@@ -55,7 +55,8 @@ _LAYOUTS = {
         _GRAPHML,
         '<node id="{}"><data key="label">{}</data></node>',
         "",
-        '<edge id="e{}" source="{}" target="{}"><data key="weight">{}</data><data key="kind">{}</data></edge>',
+        '<edge id="e{}" source="{}" target="{}">'
+        '<data key="weight">{}</data><data key="kind">{}</data></edge>',
         "</graph>\n</graphml>\n",
     ),
 }

@@ -8,6 +8,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 
 from tweetlab.analysis.bursts import term_timeline
+from tweetlab.analysis.bursts.bins import busy_span
 from tweetlab.analysis.bursts.events import burst_events
 from tweetlab.analysis.timeline import period_seconds, suitable_period, time_span, timeline
 from tweetlab.corpus.corpus import Corpus
@@ -43,6 +44,7 @@ def plot_bursts(
     events = burst_events(bursts, n)
     if len(events) > MAX_EVENTS:
         raise TweetlabError(f"n={n} is over the limit of {MAX_EVENTS} events in a plot.")
+    corpus = _without_strays(corpus, events)
     zone, coarsest = str(bursts["start"].dt.tz), suitable_period(time_span(corpus), most=2000)
     every = max(bursts.attrs.get("every", coarsest), coarsest, key=period_seconds)
     posts = timeline(corpus, every, zone)
@@ -99,6 +101,15 @@ def about_bursts(bursts: "pd.DataFrame", n: int = 3) -> list[Markdown]:
                 fill("{}, **{}** surged ({})" + cause + "{}.", _when(event), lead, size, company)
             )
     return sentences or [Markdown("No term surged by more than chance.")]
+
+
+def _without_strays(corpus: Corpus, events: "pd.DataFrame") -> Corpus:
+    """A few posts from long before or after would squeeze all the others into a sliver."""
+    whole, (busy, _) = time_span(corpus), busy_span(corpus)
+    if not whole or not busy or whole[1] - whole[0] < 3 * (busy[1] - busy[0]):
+        return corpus
+    margin = (busy[1] - busy[0]) / 20
+    return corpus.filter(min([busy[0] - margin, *events["start"]]), max([busy[1] + margin, *events["end"]]))
 
 
 def _draw_event(axes: Axes, edges: np.ndarray, share: np.ndarray, number: int, event: Any) -> None:

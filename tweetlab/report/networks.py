@@ -54,9 +54,10 @@ def plot_network(edges: "pd.DataFrame", n: int = 30) -> Plot:
         lines = [(places[a], places[b]) for a, b in graph.edges]
         axes.add_collection(LineCollection(lines, colors="#999999", linewidths=0.4, alpha=0.35, zorder=1))
         sizes = [10 + 420 * hubs[node] / hubs.max() if node in hubs else 5 for node in graph]
-        points = np.array([places[node] for node in graph]).T
+        x, y = np.array([places[node] for node in graph]).T
         axes.scatter(
-            *points,
+            x,
+            y,
             sizes,
             [colour.get(node, "#999999") for node in graph],
             edgecolors="white",

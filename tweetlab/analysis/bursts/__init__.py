@@ -12,14 +12,17 @@ from tweetlab.analysis.bursts.events import describe
 from tweetlab.analysis.bursts.scan import MIN_POSTS, find_surges
 from tweetlab.analysis.numbered import numbered_parts
 from tweetlab.analysis.significance import check_fraction, q_values
+from tweetlab.analysis.timeline import describe_period
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import to_pandas
 from tweetlab.corpus.lexicon import lexicon_of
+from tweetlab.errors import MissingData
 from tweetlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MIN_PERIODS = 6
 _CELLS = 1_000_000  # terms x periods that one task holds
 
 
@@ -45,6 +48,11 @@ def bursts(
     """
     check_fraction("q", q)
     bins, lexicon = choose_bins(corpus, every, tz), lexicon_of(corpus, tokenizer)
+    if len(bins.posts) < MIN_PERIODS:
+        raise MissingData(
+            f"Bursts need posts in at least {MIN_PERIODS} periods."
+            f" Counted by the {describe_period(bins.period)}, these are in {len(bins.posts)}."
+        )
     parts = numbered_parts(corpus, lexicon)
     numbers = common_terms(parts, lexicon, MIN_POSTS)
     counts = count_by_bin(parts, bins, numbers)

@@ -1,5 +1,7 @@
 """The periods that bursts are sought in, and each term's posts in each."""
 
+import datetime as dt
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,17 +13,17 @@ import polars as pl
 
 from tweetlab import parallel
 from tweetlab.analysis.numbered import NumberedPart, distinct_sorted, read_rows, term_count
-from tweetlab.analysis.timeline import as_period, describe_period, period_of, period_seconds, suitable_period
+from tweetlab.analysis.timeline import as_period, period_of, period_seconds, suitable_period
 from tweetlab.corpus.arguments import as_zone
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import add_counts
 from tweetlab.corpus.lexicon import Lexicon
-from tweetlab.errors import MissingData, TweetlabError
+from tweetlab.errors import TweetlabError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-MIN_PERIODS, MAX_PERIODS = 6, 50_000
+MAX_PERIODS = 50_000
 _DAY = 86_400
 
 
@@ -52,11 +54,6 @@ def choose_bins(corpus: Corpus, every: str | None, tz: str | None) -> Bins:
     zone = as_zone(tz).key
     period = as_period(every) if every else _suitable(corpus)
     counts = _histogram(corpus, period, zone)
-    if len(counts) < MIN_PERIODS:
-        raise MissingData(
-            f"Bursts need posts in at least {MIN_PERIODS} periods."
-            f" Counted by the {describe_period(period)}, these are in {len(counts)}."
-        )
     if len(counts) > MAX_PERIODS:
         raise TweetlabError(
             f"every={period!r} gives {len(counts):,} periods, over the limit of {MAX_PERIODS:,}."
@@ -80,14 +77,22 @@ def count_by_bin(parts: Sequence[NumberedPart], bins: Bins, numbers: np.ndarray)
     )
 
 
-def _suitable(corpus: Corpus) -> str:
-    """A period that holds about a hundred posts. A few strays from long before or after do not count."""
+def busy_span(corpus: Corpus) -> tuple[tuple[dt.datetime, dt.datetime] | None, int]:
+    """The span without the first and the last 1% of the posts, which may be strays; and the dated posts."""
     counts = _histogram(corpus, "10s", "UTC")
     if counts.is_empty():
-        return "1h"
+        return None, 0
     running = counts["posts"].cum_sum()
-    first, last = (counts["time"][running.search_sorted(int(running[-1] * end))] for end in (0.01, 0.99))
-    return suitable_period((first, last), most=min(max(running[-1] // 100, 100), 1000))
+    first, last = (
+        counts["time"][running.search_sorted(math.ceil(running[-1] * end))] for end in (0.01, 0.99)
+    )
+    return (first, last + dt.timedelta(seconds=10)), running[-1]
+
+
+def _suitable(corpus: Corpus) -> str:
+    """A period that holds about a hundred posts, or fewer if that leaves too few periods."""
+    span, posts = busy_span(corpus)
+    return suitable_period(span, most=min(max(posts // 100, 100), 1000))
 
 
 def _histogram(corpus: Corpus, period: str, zone: str) -> pl.DataFrame:

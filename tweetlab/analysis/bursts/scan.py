@@ -31,10 +31,12 @@ def find_surges(
     uneven = _uneven(counts, totals)
     numbers, counts = numbers[uneven], counts[uneven].astype(float)
     free, rows = np.ones(counts.shape, bool), np.arange(len(counts))
+    # With a daily cycle more is allowed for than is seen, so a busy hour stands out without being high.
+    least = 1.0 if clock is None else MIN_GROWTH
     # Setting aside many stretches would hide that a term always comes in clumps.
     for _ in range(min(max(len(totals) // 24, 2), 10)):
         expected, _ = _usual(counts[rows], free[rows], totals, clock)
-        inside, score = _best_stretch(counts[rows], expected, free[rows], totals)
+        inside, score = _best_stretch(counts[rows], expected, free[rows], totals, least)
         rows, inside = rows[score >= _WORTH_TESTING], inside[score >= _WORTH_TESTING]
         free[rows] &= ~inside
     # Stretches that touch are one.
@@ -82,7 +84,7 @@ def _usual(
     if alone.any():
         # If this hour was set aside on every other day, it is the term's busy hour.
         busy = _on_other_days(counts, clock) * (totals / np.maximum(_on_other_days(totals, clock), 1))
-        allowed, guess = np.where(alone, busy, guess), np.where(alone, flat, guess)
+        allowed, guess = np.where(alone, busy, guess), np.where(alone, counts, guess)
     return np.maximum(flat, allowed), guess
 
 
@@ -96,9 +98,9 @@ def _on_other_days(values: np.ndarray, clock: np.ndarray) -> np.ndarray:
 
 
 def _best_stretch(
-    counts: np.ndarray, expected: np.ndarray, free: np.ndarray, totals: np.ndarray
+    counts: np.ndarray, expected: np.ndarray, free: np.ndarray, totals: np.ndarray, least: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each term, a mask of the best run of free periods, and its log-likelihood ratio."""
+    """For each term, a mask of the best run of free periods with `least` times its due, and its score."""
     seen, due, posts = (_running(values * free) for values in (counts, expected, totals))
     rows, total, total_due = np.arange(len(counts)), seen[:, -1], due[:, -1]
     walls = _running(~free) * (50 * total[:, None] + 1)
@@ -121,6 +123,7 @@ def _best_stretch(
         )
         score = _log_ratio(inside, total, share)
         high_enough = inside * (1 - share) >= MIN_RATIO * (total - inside) * share
+        high_enough &= inside >= least * share * total_due
         better = (score > best) & high_enough & (rest >= MIN_REST * totals.sum())
         best[better], first[better], end[better] = score[better], start[better], stop[better]
     return (places[:-1] >= first[:, None]) & (places[:-1] < end[:, None]), best
@@ -146,7 +149,9 @@ def _test(
         (usual * inside).sum(1),
         (counts * free).sum(1) + 0.5,
     )
-    dispersion = np.maximum(((counts - guess) ** 2 * free).sum(1) / elsewhere, 1)
+    extra = np.maximum(((counts - guess) ** 2 * free).sum(1) / elsewhere - 1, 0)
+    # The wildest periods are set aside, and the rest may be few, so this errs on the high side.
+    dispersion = 1 + extra * (1 + 6 / np.sqrt(free.sum(1)))
     # The variance over the mean. The usual share is itself uncertain, the more so the rarer the term.
     spread = dispersion * (1 + expected / elsewhere)
     tail = betainc(posts, expected / (spread - 1), 1 - 1 / spread)
