@@ -1,7 +1,8 @@
-"""Each JSON reader's speed and memory on a large input: python -m benchmarks.readers [MEGABYTES | memory].
+"""Each JSON reader's speed and memory: python -m benchmarks.readers [core | load | memory [MEGABYTES]].
 
-Real files are repeated with fresh ids. The yardstick is the least that a script could do: `json.loads`
-on every record. `memory` loads a 1 GB JSON array and a gzip file that is itself 1 GB.
+Real files are repeated with fresh ids. `core` times the reader alone, in CPU time, beside the least that a
+script could do: `json.loads` on every record. `load` times a whole process. `memory` loads a 1 GB JSON array
+and a gzip file that is itself 1 GB.
 """
 
 import io
@@ -11,12 +12,16 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from isal import igzip
 
 from benchmarks.measure import SHARED, print_table, run_process
+from tweetlab import storage
+from tweetlab.readers.batch import Batch
+from tweetlab.readers.files import read_file
+from tweetlab.readers.json_lines import read_lines
 
 SOURCES = {
     "Twitter v1.1": "v1_jsonl/twut-500.jsonl",
@@ -87,7 +92,7 @@ def measure(path: Path) -> tuple[int, float, int]:
 
 
 def loads_seconds(path: Path, is_lines: bool) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     if is_lines:
         with path.open("rb") as lines:
             for line in lines:
@@ -97,20 +102,37 @@ def loads_seconds(path: Path, is_lines: bool) -> float:
             json.loads(archive.read("data/tweets.js").partition(b"=")[2])
     else:
         json.loads(path.read_bytes())
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
-def speeds(path: Path, megabytes: int) -> None:
-    size, rows = megabytes * 1e6, []
-    for label in [*SOURCES, "v1.1 array", "X archive zip"]:
-        if label in SOURCES:
-            write_lines(path, SOURCES[label], size)
-        else:
-            (write_v1_array if label == "v1.1 array" else write_archive)(path, size)
-        posts, seconds, peak = measure(path)
+def inputs(path: Path, megabytes: int) -> Iterator[str]:
+    """Write each format to `path` in turn, and yield its name."""
+    for label, name in SOURCES.items():
+        write_lines(path, name, megabytes * 1e6)
+        yield label
+    for label, write in {"v1.1 array": write_v1_array, "X archive zip": write_archive}.items():
+        write(path, megabytes * 1e6)
+        yield label
+
+
+def core(path: Path, megabytes: int = 30) -> None:
+    read_lines(records(SOURCES["snscrape"])).posts()  # the first call imports the tokenizer
+    rows = []
+    for label in inputs(path, megabytes):
+        batch, start = Batch(), time.process_time()
+        with storage.open_file(str(path)) as raw:
+            read_file(str(path), raw, batch)
+        posts, seconds = len(batch.posts()), time.process_time() - start
         ratio = loads_seconds(path, label in SOURCES) / seconds
-        rows.append([label, f"{posts:,}", seconds, round(megabytes / seconds), peak, f"{ratio:.1f}x"])
-    print_table([f"{megabytes} MB of", "posts", "seconds", "MB/s", "peak MB", "speed to `json.loads`"], rows)
+        rows.append(
+            [label, round(megabytes / seconds), f"{round(posts / seconds, -3):,.0f}", f"{ratio:.1f}x"]
+        )
+    print_table([f"{megabytes} MB, one core", "MB/s", "posts/s", "speed to `json.loads`"], rows)
+
+
+def load(path: Path, megabytes: int = 500) -> None:
+    rows = [[label, *measure(path)] for label in inputs(path, megabytes)]
+    print_table([f"{megabytes} MB, whole process", "posts", "seconds", "peak MB"], rows)
 
 
 def memory(path: Path) -> None:
@@ -124,12 +146,11 @@ def memory(path: Path) -> None:
     print_table(["1 GB file", "posts", "seconds", "peak MB"], rows)
 
 
-def main(which: str = "") -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        if which != "memory":
-            speeds(Path(folder, "posts"), int(which or 250))
-        if which in ("", "memory"):
-            memory(Path(folder, "posts"))
+def main(which: str = "", *megabytes: str) -> None:
+    benchmarks: dict[str, Callable[..., None]] = {"core": core, "load": load, "memory": memory}
+    for name in [which] if which else benchmarks:
+        with tempfile.TemporaryDirectory() as folder:
+            benchmarks[name](Path(folder, "posts"), *map(int, megabytes))
 
 
 if __name__ == "__main__":

@@ -78,6 +78,12 @@ def test_a_tar_cut_between_members_says_so(end):
     assert counts(batch) == (1, 0, 1)
 
 
+def test_a_zip_whose_index_hides_a_member_says_so():
+    content = bytearray(zipped({"a": lines(v1(0)), "b": lines(v1(1))}))
+    content[content.index(b"PK\x01\x02") + 32] = 200  # the length of the first entry's comment
+    assert counts(read(bytes(content))) == (1, 0, 1)
+
+
 def test_a_damaged_member_costs_that_member_and_is_named():
     batch = read(tarred({"a.zip": zipped({"x": POSTS})[:500], "b.gz": b"\x1f\x8b junk", "c": lines(v1())}))
     assert counts(batch) == (1, 0, 2)

@@ -20,7 +20,7 @@ DAMAGE = (
     struct.error,
 )
 
-_ZIP = b"PK\x03\x04"
+_ZIP, _ZIP_INDEX_ENTRY = b"PK\x03\x04", b"PK\x01\x02"
 
 
 def is_archive(head: bytes) -> bool:
@@ -44,6 +44,9 @@ def members(document: Document) -> Iterator[tuple[str, int, Callable[[], Any]]]:
             for entry in archive.infolist():
                 if not entry.filename.endswith("/"):
                     yield entry.filename, entry.compress_size, partial(archive.open, entry)
+            # A wrong length in the index makes zipfile take the next entries for part of this one.
+            if any(_ZIP_INDEX_ENTRY in entry.comment + entry.extra for entry in archive.infolist()):
+                raise zipfile.BadZipFile("its index hides some members")
     else:
         mode: Any = "r:" if document.stream.seekable() else "r|"
         with tarfile.open(None, mode, document.stream, tarinfo=_StrictHeader) as tar:
