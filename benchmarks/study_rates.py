@@ -4,6 +4,7 @@ python -m benchmarks.study_rates [TRIALS]
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -110,9 +111,11 @@ def planted_campaigns(posts: pd.DataFrame, rng: np.random.Generator, by: str, ti
     return sum(any(members >= set(group) for members in found) for group in groups) / PLANTED
 
 
-def false_campaigns(posts: pd.DataFrame, rng: np.random.Generator) -> tuple[int, int]:
-    """Pairs beyond chance, and pairs listed, in all four ways, when the authors are shuffled."""
-    corpus = tl.load(_shuffled(posts, "author_id", rng))
+def false_campaigns(
+    posts: pd.DataFrame, rng: np.random.Generator, column: str = "author_id"
+) -> tuple[int, int]:
+    """Pairs beyond chance, and pairs listed, in all four ways, when a column is shuffled."""
+    corpus = tl.load(_shuffled(posts, column, rng))
     q = np.concatenate([tl.coordination(corpus, by)["q"] for by in WAYS])
     return int((q <= 0.05).sum()), len(q)
 
@@ -141,6 +144,7 @@ def main(trials: int = 5) -> None:
         "Differences, accounts dealt at random": false_differences,
         "Bursts, times shuffled": false_bursts,
         "Pairs with q ≤ 0.05, authors shuffled": false_campaigns,
+        "Pairs with q ≤ 0.05, times shuffled": partial(false_campaigns, column="created_at"),
     }
     rows = [[name, *np.sum([run(posts, rng) for _ in range(trials)], 0)] for name, run in shuffles.items()]
     print()

@@ -58,18 +58,18 @@ def plot_coordination(pairs: "pd.DataFrame", n: int = 10) -> Plot:
 def about_coordination(pairs: "pd.DataFrame") -> Markdown:
     """How many groups there are, and the largest."""
     groups = coordination_groups(pairs)
+    if pairs.empty:
+        return fill("No two accounts repeatedly {}.", _doing(pairs))
     if groups.empty:
-        found = fill(
-            "{} repeatedly {}", counted(len(pairs), "pair of accounts", "pairs of accounts"), _doing(pairs)
-        )
-        return fill("{}, but none more often than chance explains." if len(pairs) else "{}.", found)
+        found = counted(len(pairs), "pair")
+        return fill("{} of accounts repeatedly {}, but no more than chance explains.", found, _doing(pairs))
     largest = groups.iloc[0]
     return fill(
         "**{}** in {} repeatedly {}, more often than chance explains. {}, for example: “{}”",
         counted(int(groups["accounts"].sum()), "account"),
         counted(len(groups), "group"),
         _doing(pairs),
-        f"The largest group, of {largest['accounts']:,}, posted" if len(groups) > 1 else "They posted",
+        f"The largest group, of {largest['accounts']:,}, shared" if len(groups) > 1 else "They shared",
         excerpt(largest["evidence"], 140),
     )
 

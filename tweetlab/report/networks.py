@@ -98,7 +98,7 @@ def about_most_reposted(corpus: Corpus) -> Markdown:
 def about_network(edges: "pd.DataFrame", n: int = 30) -> Markdown:
     """The circles that the heaviest accounts fall into, or else the heaviest one."""
     core, hubs = _core(edges, n)
-    if core.empty:
+    if core.empty or hubs.iloc[0] < 2:
         return Markdown()
     graph, done = _simple(core), _DONE_TO.get(edges["kind"].iloc[0], "linked")
     labels, leader = dict(graph.nodes("label")), hubs.index[0]

@@ -43,7 +43,9 @@ def between_halves(corpus: Corpus, tz: str | None = "UTC") -> Comparison:
     if span is None or (span[1] - span[0]).total_seconds() < 120:
         raise MissingData("These posts span too short a time to compare its halves.")
     middle = (span[0] + (span[1] - span[0]) / 2).astimezone(as_zone(tz)).replace(second=0, microsecond=0)
-    name = f"{middle:%H:%M}" if (span[1] - span[0]).days < 1 else f"{middle:%Y-%m-%d %H:%M}"
+    days = (span[1] - span[0]).days
+    middle = middle.replace(hour=0, minute=0) if days >= 7 else middle
+    name = f"{middle:{'%Y-%m-%d' if days >= 7 else '%Y-%m-%d %H:%M' if days else '%H:%M'}}"
     table = compare(corpus.filter(until=middle), corpus.filter(since=middle))
     return Comparison(table, (f"before {name}", f"from {name}"))
 
@@ -131,8 +133,8 @@ def about_sides(comparison: Comparison) -> Markdown:
     )
 
 
-def examples(comparison: Comparison, n: int = 4) -> "pd.DataFrame":
+def examples(comparison: Comparison, n: int = 4) -> "pd.DataFrame | None":
     """A post for each of the first terms of each side."""
     rows = surest(comparison.table, n).sort_values("side", kind="stable")
     side = rows["side"].map(dict(zip("ab", comparison.names, strict=True)))
-    return rows.assign(side=side)[["side", "word", "example"]]
+    return rows.assign(side=side)[["side", "word", "example"]] if len(rows) else None
