@@ -1,10 +1,11 @@
 """From a loopback stream to files: tweetlab against tweepy's StreamingClient. python -m benchmarks.collect
 
 The server is a process of its own, and sends each post as one HTTP chunk, as fast as the client reads.
-The posts are real X API v2 posts with their context, under fresh ids.
+The posts are real ones under fresh ids; X's come with their context. tweetlab is also timed on Jetstream.
 """
 
 import contextlib
+import itertools
 import json
 import multiprocessing
 import os
@@ -13,11 +14,14 @@ import tempfile
 import time
 from pathlib import Path
 
+from websockets.frames import Frame, Opcode
+
 from benchmarks.measure import SHARED, print_table, run_process
+from tests.collectors.fake_bluesky import FakeJetstream
 from tests.collectors.fake_x import STREAM, TOKEN, FakeX
 from tweetlab.collectors.pages import split_page
 
-POSTS = 200_000
+POSTS = 100_000
 ROUNDS = 2
 _BURST = 100  # chunks a write, so that the server is never what is measured
 
@@ -33,9 +37,21 @@ def real_posts() -> list[tuple[bytes, bytes]]:
         data = post["data"] | {"id": "<id>", "edit_history_tweet_ids": []}
         message = {"data": data, "includes": post.get("includes", {})}
         message["matching_rules"] = [{"id": "1", "tag": "tweetlab"}]
-        before, after = json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode().split(b"<id>")
-        halves.append((before, after + b"\r\n"))
+        halves.append(_halves(message))
     return halves
+
+
+def _halves(message: dict) -> tuple[bytes, bytes]:
+    before, after = json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode().split(b"<id>")
+    return before, after + b"\r\n"
+
+
+def _bursts(halves: list[tuple[bytes, bytes]]):
+    posts = (
+        b"%b%d%b" % (before, id, after) for id, (before, after) in enumerate(itertools.cycle(halves), 10**18)
+    )
+    while True:
+        yield list(itertools.islice(posts, _BURST))
 
 
 class Firehose(FakeX):
@@ -44,27 +60,37 @@ class Firehose(FakeX):
         self.halves = real_posts()
 
     def answer(self, request):
-        return (200, self._bursts()) if request.path == STREAM else super().answer(request)
+        return (200, _bursts(self.halves)) if request.path == STREAM else super().answer(request)
 
-    def _bursts(self):
-        for start in range(10**18, 2 * 10**18, _BURST):
-            pairs = (
-                (number, self.halves[number % len(self.halves)]) for number in range(start, start + _BURST)
-            )
-            yield [b"%b%d%b" % (before, number, after) for number, (before, after) in pairs]
+
+class Jetfire(FakeJetstream):
+    def _send(self, connection) -> None:
+        lines = (SHARED / "posts/bluesky/jetstream-production.jsonl").read_bytes().splitlines()
+        halves = []
+        for event in map(json.loads, lines):
+            if event.get("commit", {}).get("record", {}).get("$type") == "app.bsky.feed.post":
+                event |= {"time_us": round(self.clock * 1e6), "commit": event["commit"] | {"rkey": "<id>"}}
+                halves.append(_halves(event))
+        with contextlib.suppress(OSError):
+            for burst in _bursts(halves):
+                frames = (Frame(Opcode.TEXT, each.rstrip()).serialize(mask=False) for each in burst)
+                connection.socket.sendall(b"".join(frames))
 
 
 def serve(addresses) -> None:
-    with Firehose() as server:
-        addresses.put(server.url)
-        server.closed.wait()
+    with Firehose() as x, Jetfire() as jetstream:
+        addresses.put((x.url, jetstream.v1))
+        x.closed.wait()
 
 
 def with_tweetlab(url: str, posts: int, folder: str) -> float:
     from tweetlab import collect
 
     began = time.perf_counter()
-    assert collect("x", folder, query="any", endpoint=url, limit=posts, budget=10**9).stored == posts
+    source, options = (
+        ("bluesky", {}) if url.startswith("ws") else ("x", {"query": "any", "budget": 10 * posts})
+    )
+    assert collect(source, folder, endpoint=url, limit=posts, **options).stored == posts
     return time.perf_counter() - began
 
 
@@ -122,17 +148,19 @@ def main() -> None:
     server.start()
     with contextlib.ExitStack() as stack:
         stack.callback(server.kill)
-        url = addresses.get()
-        cases = [(client, POSTS) for client in CLIENTS] + [("tweetlab", 4 * POSTS)]
-        rounds = [[measure(client, url, posts) for client, posts in cases] for _ in range(ROUNDS)]
-    best = [max(runs) for runs in zip(*rounds, strict=True)]
-    rows = [
-        [client, f"{posts:,}", f"{rate:,.0f}", best[0][0] / rate, round(memory)]
-        for (client, posts), (rate, memory) in zip(cases, best, strict=True)
-    ]
-    print_table(["Client", "Posts", "Posts a second", "tweetlab is this many times as fast", "Peak MB"], rows)
+        x, jetstream = addresses.get()
+        cases = [(client, x, POSTS) for client in CLIENTS]
+        cases += [("tweetlab", x, 4 * POSTS), ("tweetlab", jetstream, 2 * POSTS)]
+        rounds = [[measure(*case) for case in cases] for _ in range(ROUNDS)]
+    best, rows = [max(runs) for runs in zip(*rounds, strict=True)], []
+    for (client, url, posts), (rate, memory) in zip(cases, best, strict=True):
+        ratio = "" if client == "tweetlab" else best[0][0] / rate
+        rows.append(
+            ["X" if url == x else "Jetstream", client, f"{posts:,}", f"{rate:,.0f}", ratio, round(memory)]
+        )
+    print_table(["Stream", "Client", "Posts", "Posts a second", "tweetlab's speed-up", "Peak MB"], rows)
     halves = real_posts()
-    print(f"\nA post has {sum(len(a + b) for a, b in halves) // len(halves):,} bytes on average.")
+    print(f"\nAn X post has {sum(len(a + b) for a, b in halves) // len(halves):,} bytes on average.")
 
 
 if __name__ == "__main__":
