@@ -119,10 +119,11 @@ class Ledger:
         return self._among("notices", names) if has_any else []
 
     def mark_deleted(self, name: str) -> dict[str, str]:
-        """The stored posts and keys that a name, an alias or a prefix ending in "/" newly deletes."""
+        """The stored posts and keys that a name, an alias or a Bluesky account's prefix newly deletes."""
         if aliased := self.database.execute("SELECT name FROM aliases WHERE alias = ?", [name]).fetchone():
             (name,) = aliased
-        end = name[:-1] + "0" if name.endswith("/") else name + "\n"  # the characters after "/" and tab
+        is_account = name.startswith("bluesky\t") and name.endswith("/")
+        end = name[:-1] + "0" if is_account else name + "\n"  # the characters after "/" and tab
         rows = dict(self.database.execute("SELECT * FROM posts WHERE name >= ? AND name < ?", [name, end]))
         posts = {"\t".join(version.split("\t")[:2]): key for version, key in rows.items()}
         fresh = {post: key for post, key in posts.items() if f"{post}\tdeleted" not in rows}
