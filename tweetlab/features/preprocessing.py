@@ -14,7 +14,7 @@ from tweetlab.errors import TweetlabError, check_choice
 from tweetlab.features.batches import Batch, BatchFiles, batch_sizes, column_totals, plan, read_table, stack
 from tweetlab.features.folder import Place, place_of
 from tweetlab.features.labels import top_moods
-from tweetlab.features.manifest import new_features
+from tweetlab.features.manifest import Draft, new_features
 from tweetlab.features.options import whole_number
 from tweetlab.features.saved import Features, Split, load_features, opened
 from tweetlab.features.splitting import held_out
@@ -40,6 +40,7 @@ class _Share:
 class _Job:
     files: BatchFiles
     batch_size: int
+    width: int
     transformation: str
     groups: dict[Any, Any] | None
 
@@ -79,7 +80,9 @@ def preprocess(
     if storage.real(path) == storage.real(source.path):
         raise TweetlabError(f"{out} holds the features themselves. Give another folder.")
     width = None if n_words is None else whole_number("n_words", n_words)
-    size = max(source.batch_sizes) if batch_size is None else whole_number("batch_size", batch_size)
+    size = (
+        max(source.batch_sizes, default=1) if batch_size is None else whole_number("batch_size", batch_size)
+    )
     groups = top_moods(source.manifest.label) if group_moods else None
     settings = {"n_words": width, "test_fraction": float(test_fraction), "sort": sort}
     settings |= {"split_by": split_by, "seed": (seed := whole_number("seed", seed, least=0))}
@@ -92,32 +95,17 @@ def preprocess(
         test_bits = held_out(source, files, float(test_fraction), split_by, seed)
         test = [_Share(files, n, bits, source.batch_sizes[n]) for n, bits in enumerate(test_bits)]
         sides = {"train": [replace(share, bits=~share.bits) for share in test], "test": test}
-        lengths = {side: [len(share.rows()) for share in shares] for side, shares in sides.items()}
-
-        counts, documents = parallel.reduce(_count_share, np.add, sides["train"], scheduler=scheduler)
-        terms = source.vocabulary.frame.with_columns(count=counts).with_row_index("source_column")
-        terms = by_frequency(terms) if sort else terms
-        kept, lost = terms[:width], terms["count"].to_numpy()[len(terms[:width]) :]
-        vocabulary = Vocabulary(kept.select("term", "count"), source.vocabulary.tokenizer, Trimmed.of(lost))
-        draft.write("vocabulary", kept)
+        vocabulary = _fit(source, sides["train"], draft, width, sort, name)
         draft.write("users", source.table("users"))
-        if name == "tfidf":
-            idf = inverse_frequencies(documents[kept["source_column"].to_numpy()], sum(lengths["train"]))
-            draft.write("idf", pl.DataFrame({"idf": idf}))
-
+        batches = {}
         for side, shares in sides.items():
-            work = partial(_write_batches, _Job(BatchFiles(draft.folder, side), size, name, groups))
-            tasks = [
-                (first, [(shares[number], rows) for number, rows in taken.items()])
-                for first, taken in plan(range(len(shares)), lengths[side], size)
-            ]
-            totals = parallel.run(work, tasks, scheduler=scheduler)
-            draft.write_counts(side, sum(totals, np.zeros(len(kept), np.int64)))
+            job = _Job(BatchFiles(draft.folder, side), size, len(vocabulary), name, groups)
+            batches[side] = _write_side(job, shares, draft, scheduler)
         draft.describe(
             vocabulary,
             label=source.manifest.label,
             dropped=source.manifest.dropped,
-            batches={side: batch_sizes(sum(lengths[side]), size) for side in sides},
+            batches=batches,
             transformation=name,
             preprocessing=settings | {"group_moods": group_moods},
         )
@@ -129,6 +117,35 @@ def _counts(features: Features | Place) -> Features:
     if isinstance(source, Split) or source.manifest.transformation != "none":
         raise TweetlabError("These features are already preprocessed. Start from those that featurize wrote.")
     return source
+
+
+def _fit(
+    source: Features, train: list[_Share], draft: Draft, width: int | None, sort: bool, transformation: str
+) -> Vocabulary:
+    """Choose the columns and their weights, and store them for the tasks."""
+    counts, documents = parallel.reduce(_count_share, np.add, train, scheduler=source.scheduler)
+    terms = source.vocabulary.frame.with_columns(count=counts).with_row_index("source_column")
+    terms = by_frequency(terms) if sort else terms
+    draft.write("vocabulary", kept := terms[:width])
+    if transformation == "tfidf":
+        posts = sum(len(share.rows()) for share in train)
+        draft.write(
+            "idf", pl.DataFrame({"idf": inverse_frequencies(documents[kept["source_column"]], posts)})
+        )
+    trimmed = Trimmed.of(terms["count"].to_numpy()[len(kept) :])
+    return Vocabulary(kept.select("term", "count"), source.vocabulary.tokenizer, trimmed)
+
+
+def _write_side(job: _Job, shares: list[_Share], draft: Draft, scheduler: parallel.Scheduler) -> list[int]:
+    """Write one side's batches and word counts, and give the batches' sizes."""
+    lengths = [len(share.rows()) for share in shares]
+    tasks = [
+        (first, [(shares[number], rows) for number, rows in taken.items()])
+        for first, taken in plan(range(len(shares)), lengths, job.batch_size)
+    ]
+    totals = parallel.run(partial(_write_batches, job), tasks, scheduler=scheduler)
+    draft.write_counts(job.files.side, sum(totals, np.zeros(job.width, np.int64)))
+    return batch_sizes(sum(lengths), job.batch_size)
 
 
 def _count_share(share: _Share) -> np.ndarray:
