@@ -166,7 +166,10 @@ def test_bad_arguments_are_named(tmp_path):
         (lambda: tl.watch(tmp_path), "No posts found"),
         (lambda: tl.watch(None), "A source is"),
         (lambda: tl.watch([]), "No source"),
-        (lambda: tl.watch("bluesky", "rain", at="2024", endpoint="http://127.0.0.1:9"), "Collect from bluesky first"),
+        (
+            lambda: tl.watch("bluesky", "rain", at="2024", endpoint="http://127.0.0.1:9"),
+            "Collect from bluesky first",
+        ),
         (lambda: tl.replay(tl.SAMPLE, window="fortnight"), "second, minute"),
         (lambda: tl.replay(tl.SAMPLE, at="noon"), "four-digit year"),
     ]:

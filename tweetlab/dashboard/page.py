@@ -1,5 +1,8 @@
 """One visitor's page: its controls, its chart and its cards."""
 
+# Bokeh's type stubs are incomplete.
+# mypy: disable-error-code="arg-type, assignment, attr-defined, union-attr"
+
 import datetime as dt
 from typing import Any
 

@@ -58,7 +58,7 @@ class Intake:
     def _arrivals(self) -> Iterator[Lines]:
         try:
             for arrivals in self._feed:
-                lines = defaultdict(list)
+                lines = defaultdict[bool, list[bytes]](list)
                 for source, delivery in arrivals:
                     self._note(delivery.gaps)
                     lines[source.searches] += delivery.lines

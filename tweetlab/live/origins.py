@@ -75,4 +75,4 @@ def _holds_records(path: str) -> bool:
         lines = next(filter(None, read_blocks(path, _PROBE_BYTES)), [])
     except FileNotFoundError:  # a collector has just closed it under another name
         return True
-    return any(STAMP_KEY in line for line in lines) or read_lines(lines).tally.posts > 0
+    return any(STAMP_KEY in line for line in lines) or bool(read_lines(lines).tally.formats)

@@ -15,7 +15,9 @@ from tweetlab.analysis.top import same_value
 
 WHAT = pl.Enum(LISTS)
 # A row without a value holds its list's bound, which so adds up as any count does.
-_ROWS = pl.Schema({"slot": pl.Int64, "what": WHAT, "value": pl.String, "count": pl.Int64, "weight": pl.Int64})
+_ROWS = pl.Schema(
+    {"slot": pl.Int64(), "what": WHAT, "value": pl.String(), "count": pl.Int64(), "weight": pl.Int64()}
+)
 _MAX_CHUNKS = 64
 
 

@@ -54,11 +54,10 @@ class Windows:
 
     def stats(self, window: str, now: int, lists: bool = True) -> Stats:
         chosen = _chosen(window, now)
-        rows = self.headlines.filter(chosen)
+        rows, sketch = self.headlines.filter(chosen), self.ever if window == EVER else self.by_slot
         return Stats(
-            **rows.select(_TOTALS).row(0, named=True),
+            **rows.select(_TOTALS).row(0, named=True) | (sketch.counts(chosen) if lists else {}),
             recent=last_minute(rows.select(_slot // SECOND, "posts")),
-            **((self.ever if window == EVER else self.by_slot).counts(chosen) if lists else {}),
         )
 
     def posts(self, now: int) -> dict[str, int]:

@@ -28,7 +28,7 @@ from tweetlab.report.single_page import single_page
 if TYPE_CHECKING:
     from tweetlab.report.export import Export
 
-PARTS = ["words", "authors", "compare", "coordination", "abbreviations"]
+PARTS = ["words", "authors", "statistics", "compare", "coordination", "abbreviations"]
 Place = str | os.PathLike[str]
 
 

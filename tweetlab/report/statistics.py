@@ -1,12 +1,13 @@
 """Statistics in words, for the notebooks and the dashboard."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
 import polars as pl
 
-from tweetlab.analysis.stats import Stats
+from tweetlab.analysis.stats import Stats, summarize
+from tweetlab.corpus.corpus import Corpus
 from tweetlab.report.markdown import Markdown, escape, fill, listing, table
 
 Figures = Mapping[str, Any]  # as `Stats.to_dict` gives them
@@ -35,7 +36,10 @@ def headline(stats: Stats) -> Markdown:
         rows |= {f"{end.title()} post": describe_time(figures[end]) for end in ("first", "last")}
     if stats.undated:
         rows["Without a usable time"] = f"{stats.undated:,}"
-    for name, label in ("average_rate", "Average rate"), ("current_rate", "Rate in the last minute"):
+    for name, label in (
+        ("average_rate", "Average rate"),
+        ("current_rate", "In the minute up to the last post"),
+    ):
         if rate := figures[name]:
             rows[label] = ", ".join(describe_rate(rate))
     if stats.posts:
@@ -56,8 +60,18 @@ def about_stats(stats: Stats) -> Markdown:
         for what, noun in nouns.items()
         for row in figures[what]
     ]
-    rest = fill(" By uses, {}.", listing(leaders)) if leaders else None
+    rest = fill(" Counting each use, {}.", listing(leaders)) if leaders else None
     return fill("Of all posts, {}.{}", listing(shares), rest)
+
+
+def by_tag(corpus: Corpus, tags: Sequence[str]) -> Markdown:
+    """A table of each tag's posts, shares and commonest emoji."""
+    rows = []
+    for tag in tags:
+        figures = summarize(corpus.filter(tags=tag)).to_dict(n=3)
+        emoji = " ".join(row["value"] for row in figures["emoji"])
+        rows.append({"tag": tag, "posts": figures["posts"], **describe_shares(figures), "top emoji": emoji})
+    return table(pl.DataFrame(rows))
 
 
 def describe_shares(figures: Figures) -> dict[str, str]:
