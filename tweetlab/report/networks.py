@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import networkx as nx
 import numpy as np
 import polars as pl
-from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from tweetlab.analysis.graphs import to_networkx
@@ -16,7 +15,7 @@ from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import add_counts
 from tweetlab.errors import MissingData
 from tweetlab.report.excerpts import excerpt
-from tweetlab.report.fonts import legible
+from tweetlab.report.labels import label_points
 from tweetlab.report.markdown import Markdown, counted, fill, listing
 from tweetlab.report.style import COLOURS, Plot, plotting, say_empty
 
@@ -53,19 +52,22 @@ def plot_network(edges: "pd.DataFrame", n: int = 30) -> Plot:
         }
         lines = [(places[a], places[b]) for a, b in graph.edges]
         axes.add_collection(LineCollection(lines, colors="#999999", linewidths=0.4, alpha=0.35, zorder=1))
-        sizes = [10 + 420 * hubs[node] / hubs.max() if node in hubs else 5 for node in graph]
+        sizes = {node: 10 + 300 * hubs[node] / hubs.max() if node in hubs else 5 for node in graph}
         x, y = np.array([places[node] for node in graph]).T
         axes.scatter(
             x,
             y,
-            sizes,
+            list(sizes.values()),
             [colour.get(node, "#999999") for node in graph],
             edgecolors="white",
             linewidths=0.4,
         )
         axes.margins(0.1, 0.05)
         axes.set_axis_off()
-        _label(axes, [(graph.nodes[node]["label"], places[node]) for node in hubs.index if node in graph])
+        label_points(
+            axes,
+            [(graph.nodes[node]["label"], places[node], sizes[node]) for node in hubs.index if node in graph],
+        )
     return plot
 
 
@@ -168,28 +170,3 @@ def _layout(graph: nx.Graph) -> dict[str, np.ndarray]:
     held = nx.Graph(graph)
     held.add_weighted_edges_from((0, node, 0.08) for node in graph)
     return nx.spring_layout(held, k=1.6 / np.sqrt(len(held)), iterations=80, seed=0, method="force")
-
-
-def _label(axes: Axes, labelled: list[tuple[str, np.ndarray]]) -> None:
-    """Name nodes in order, each above or below its point, and skip a name that has no room."""
-    axes.autoscale_view()
-    (left, right), (bottom, top), taken = axes.get_xlim(), axes.get_ylim(), list[tuple[float, float, float]]()
-    for name, point in labelled:
-        name = legible(name, 24)
-        x, y = (point[0] - left) / (right - left) * 490, (point[1] - bottom) / (top - bottom) * 345  # points
-        half = 2.3 * len(name)
-        for lift in 9, -9:
-            if all(abs(x - a) > half + width or abs(y + lift - b) > 9 for a, b, width in taken):
-                taken.append((x, y + lift, half))
-                box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.4}
-                axes.annotate(
-                    name,
-                    tuple(point),
-                    (0, lift),
-                    textcoords="offset points",
-                    ha="center",
-                    va="center",
-                    size=7.5,
-                    bbox=box,
-                )
-                break
