@@ -35,7 +35,7 @@ QUERIES = [
         regexp_replace(text, '[\x{{1f3fb}}-\x{{1f3ff}}\x{{fe0e}}\x{{fe0f}}]', '', 'g'), '{_EMOJI}') as emoji
         from posts where strlen(text) != length(text)""",
     "select count(*) from found where len(emoji) > 0",
-    "select value, count(*) from (select unnest(emoji) as value from found) group by 1 order by 2 desc limit 10",
+    "select e, count(*) from (select unnest(emoji) as e from found) group by 1 order by 2 desc limit 10",
     rf"""select count(*), min(created_at)::varchar, max(created_at)::varchar,
         count_if(len(list_filter(urls, lambda u: not regexp_matches(u, '{_OWN}'))) > 0),
         count_if(len(media) > 0 or len(list_filter(urls,

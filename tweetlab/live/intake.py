@@ -13,7 +13,7 @@ from tweetlab.corpus.corpus import Corpus
 from tweetlab.live.sieve import Lines, Sieve, Sifted
 from tweetlab.readers.batch import Gap
 
-_INTERVAL_SECONDS = 0.1
+_INTERVAL_SECONDS = 0.2
 _BACKLOG_BYTES = 2 << 20  # so much at once means that more is waiting
 _WORTH_PROCESSES_BYTES = 64 << 20
 _LONGEST_HOLD_SECONDS = 0.5
