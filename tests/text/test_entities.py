@@ -9,12 +9,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.text.strategies import texts
-from tweetlab.text.entities import fold_tag, hashtags, mentions, normalize_tag, urls, without_clipped_end
+from tweetlab.text.entities import find_entities, fold_tag, normalize_tag, without_clipped_end
 from tweetlab.text.rules import scan
 from tweetlab.text.tokenizer import Tokenizer
 
 # A Mastodon address, which twitter-text takes for no mention.
 DIFFERENT = {"@username email me @test@example.com": ["username", "test@example.com"]}
+
+
+def column(name):
+    def find(texts):
+        return find_entities(texts)[name]
+
+    return lambda text: text.map_batches(find, pl.List(pl.String))
+
+
+hashtags, mentions, urls = map(column, ["hashtags", "mentions", "urls"])
 
 
 def apply(expression, values):

@@ -78,14 +78,12 @@ def complete(frame: pl.DataFrame) -> pl.DataFrame:
     """
     missing = [pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items() if name not in frame]
     frame = frame.with_columns(missing).with_columns(pl.col("truncated").fill_null(False))
-    whole_text = entities.without_clipped_end(pl.col("text"), pl.col("truncated"))
-    finders = {"hashtags": entities.hashtags, "mentions": entities.mentions, "urls": entities.urls}
+    if lacking := [name for name in ("hashtags", "mentions", "urls") if frame[name].has_nulls()]:
+        whole_text = entities.without_clipped_end(pl.col("text"), pl.col("truncated"))
+        texts = frame.select(pl.when(pl.any_horizontal(pl.col(lacking).is_null())).then(whole_text))
+        found = entities.find_entities(texts.to_series())
+        frame = frame.with_columns(pl.col(name).fill_null(found[name]) for name in lacking)
     return frame.with_columns(
-        *(
-            pl.col(name).fill_null(find(pl.when(pl.col(name).is_null()).then(whole_text))).fill_null([])
-            for name, find in finders.items()
-            if frame[name].has_nulls()
-        ),
         # Services copy the original's figures onto each repost, which would multiply them in a sum.
         pl.when(pl.col("kind").ne_missing("repost")).then(pl.col("likes", "reposts")).name.keep(),
         pl.col("media").fill_null([]),

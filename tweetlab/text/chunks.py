@@ -100,6 +100,14 @@ def distinct_pairs(first: Integers, second: Integers) -> tuple[Integers, Integer
 
 def split_chunks(texts: pl.Series) -> tuple[pl.Series, Rows]:
     """The distinct chunks of some texts, and each text as a row of their numbers."""
-    lists = pc.ascii_split_whitespace(_arrow(texts))
-    chunks, places = _encode(lists.values)
-    return chunks, Rows(pl.Series(lists.offsets).to_numpy(), places)
+    return _encode_lists(pc.ascii_split_whitespace(_arrow(texts)))
+
+
+def distinct_items(lists: pl.Series) -> tuple[pl.Series, Rows]:
+    """The distinct items of some lists, and each list as a row of their numbers."""
+    return _encode_lists(_arrow(lists))
+
+
+def _encode_lists(lists: Any) -> tuple[pl.Series, Rows]:
+    items, places = _encode(lists.values)
+    return items, Rows(pl.Series(lists.offsets).to_numpy(), places)

@@ -1,77 +1,46 @@
-"""Hashtags, mentions and links as Polars expressions, found by the tokenizer's rules."""
-
-from functools import partial
+"""Hashtags, mentions and links in many texts at once, found by the tokenizer's rules."""
 
 import numpy as np
 import polars as pl
 
 from tweetlab.text.rules import UNSPACED, normalize_tag, scan
 
-__all__ = ["fold_tag", "hashtags", "mentions", "normalize_tag", "urls", "without_clipped_end"]
+__all__ = ["find_entities", "fold_tag", "normalize_tag", "without_clipped_end"]
 
+_CANDIDATE = r"[^\t-\r ]*(?:[#@＃＠]|\.[A-Za-z0-9_\-[^\x00-\x7f]])[^\t-\r ]*"  # no other chunk can hold one
 _CLIPPED_END = (
     rf"(?:https?:\S*|[\w-]+\.[a-z]+/\S*|[#＃]\w*|[@＠][\w.@-]*|[[\w'’]--[{UNSPACED}\ufe0f\u20e3]]*)"
     r"(?:…| ?\.\.\.)(?:\s+https?://\S+)?\s*$"
 )
 
 
-def hashtags(text: pl.Expr) -> pl.Expr:
-    """Each text's hashtags as a list, spelled as written.
+def find_entities(texts: pl.Series) -> pl.DataFrame:
+    """Each text's hashtags, mentions and urls, as lists, spelled as written.
 
-    >>> pl.select(hashtags(pl.lit("＃Rain, #1 a.com/#top #雨"))).item().to_list()
-    ['#Rain', '#雨']
+    >>> find_entities(pl.Series(["＃Rain, #1 (see a.com/#top) @bo.bsky.social, not cy@example.com"])).row(0)
+    (['#Rain'], ['@bo.bsky.social'], ['a.com/#top'])
     """
-    return _entities(text, "hashtag", "[#＃]")
+    from tweetlab.text.chunks import Rows, distinct_items, plain_kind, plain_token
 
-
-def mentions(text: pl.Expr) -> pl.Expr:
-    """Each text's mentions as a list, spelled as written.
-
-    >>> pl.select(mentions(pl.lit("@Ann: ask @bo.bsky.social, not cy@example.com"))).item().to_list()
-    ['@Ann', '@bo.bsky.social']
-    """
-    return _entities(text, "mention", "[@＠]")
-
-
-def urls(text: pl.Expr) -> pl.Expr:
-    """Each text's links as a list, spelled as written.
-
-    >>> pl.select(urls(pl.lit("(see https://example.com/A)."))).item().to_list()
-    ['https://example.com/A']
-    """
-    return _entities(text, "url", r"\.[\w-]")
-
-
-def _entities(text: pl.Expr, kind: str, clue: str) -> pl.Expr:
-    find = partial(_find, kind=kind, clue=clue)
-    return text.cast(pl.String).map_batches(find, pl.List(pl.String), is_elementwise=True)
-
-
-def _find(texts: pl.Series, kind: str, clue: str) -> pl.Series:
-    """The tokens of one kind in each text. Only chunks that match `clue` can hold one."""
-    from tweetlab.text.chunks import Rows, distinct, plain_kind, plain_token, split_chunks
-
-    unique_texts, text_of_post = distinct(
-        pl.select(pl.when(texts.str.contains(clue)).then(texts).otherwise(pl.lit(""))).to_series()
-    )
-    chunks, text_chunks = split_chunks(unique_texts)
-    table = pl.DataFrame({"chunk": chunks}).with_row_index().filter(pl.col("chunk").str.contains(clue))
-    table = table.with_columns(token=plain_token(pl.col("chunk")))
+    chunks, text_chunks = distinct_items(texts.cast(pl.String).fill_null("").str.extract_all(_CANDIDATE))
     token = pl.col("token")
-    plain = table.drop_nulls().filter(plain_kind(token) == kind).select("index", "token")
+    table = pl.DataFrame({"chunk": chunks}).with_row_index().with_columns(token=plain_token(pl.col("chunk")))
+    plain = table.drop_nulls().select("index", kind=plain_kind(token), token=token)
     others = [
-        (index, spelling)
+        (index, *pair)
         for index, chunk, _ in table.filter(token.is_null()).iter_rows()
-        for found, spelling in scan(chunk)
-        if found == kind
+        for pair in scan(chunk)
     ]
     tokens = pl.concat([plain, pl.DataFrame(others, plain.schema, orient="row")]).sort(
         "index", maintain_order=True
     )
-    chunk_tokens = Rows.of_lengths(
-        np.bincount(tokens["index"], minlength=len(chunks)), np.arange(tokens.height)
-    )
-    return text_chunks.expand(chunk_tokens).take(text_of_post).to_lists(tokens["token"])
+
+    def lists(kind: str) -> pl.Series:
+        own = tokens.filter(kind=kind)
+        chunk_tokens = Rows.of_lengths(np.bincount(own["index"], minlength=len(chunks)), np.arange(len(own)))
+        return text_chunks.expand(chunk_tokens).to_lists(own["token"])
+
+    return pl.DataFrame({f"{kind}s": lists(kind) for kind in ("hashtag", "mention", "url")})
 
 
 def fold_tag(tag: pl.Expr) -> pl.Expr:
