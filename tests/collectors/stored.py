@@ -47,7 +47,7 @@ def number_of(record):
         or record.get("payload")
         or record.get("posts", [record])[0]
     )
-    name = post.get("rkey") or post.get("uri") or post.get("id")
+    name = post.get("rkey") or post.get("uri") or post.get("id_str") or post.get("id")
     return name and int(name.rpartition("/")[2])
 
 

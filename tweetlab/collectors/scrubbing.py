@@ -40,7 +40,7 @@ class Scrubber:
         It raises ValueError rather than lose any other post.
         """
         posts = read_lines(lines).posts()
-        kept, gone = defaultdict(set), defaultdict(set)
+        kept, gone = defaultdict[int, set[str]](set), defaultdict[int, set[str]](set)
         for place, post_id, is_doomed in zip(posts["_record"], posts["id"], self.doomed(posts), strict=True):
             (gone if is_doomed else kept)[place].add(post_id)
         platforms = dict(posts.select("_record", "platform").rows())
@@ -50,20 +50,18 @@ class Scrubber:
                 named = (found.decode(errors="replace").replace("\\/", "/") for found in _ID.findall(line))
                 copies = {post_id for post_id in named if (platforms[place], post_id) in self._deleted}
                 if unwanted := copies | gone.get(place, set()):
-                    line = _cut(line, unwanted, kept[place])
+                    line = _cut(line, unwanted)
             if place in kept or place not in gone:
                 remaining.append(line)
+        if remaining != lines and set(read_lines(remaining).posts()["id"]) != set().union(*kept.values()):
+            raise ValueError("a deleted post shares a record with others, and cannot be cut out of it")
         return remaining, set().union(*gone.values())
 
 
-def _cut(line: bytes, unwanted: set[str], kept: set[str]) -> bytes:
+def _cut(line: bytes, unwanted: set[str]) -> bytes:
     records = [json.loads(record) for record in objects(io.BytesIO(line))]
     scrubbed = [_without(record, unwanted) for record in records]
-    if scrubbed != records:
-        line = b"".join(map(to_line, scrubbed)) + line[len(line.rstrip()) :]
-    if set(read_lines([line]).posts()["id"]) != kept:
-        raise ValueError("a deleted post shares a record with others, and cannot be cut out of it")
-    return line
+    return line if scrubbed == records else b"".join(map(to_line, scrubbed)) + line[len(line.rstrip()) :]
 
 
 def _without(node: Any, unwanted: set[str]) -> Any:

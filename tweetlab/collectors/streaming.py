@@ -59,7 +59,7 @@ def _lines_then_fault(reply: requests.Response) -> Iterator[Lines | Interruption
     try:
         with reply:
             for pieces in _content(reply):
-                lines = []
+                lines: list[bytes] = []
                 for piece in pieces:
                     *ended, rest = piece.split(b"\n")
                     if ended and unfinished:
