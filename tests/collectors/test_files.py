@@ -148,6 +148,29 @@ def test_replay_takes_files_as_people_save_them(source, out, save):
     assert stored.numbers(out) == list(range(25))
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "remark"),
+    [
+        ("more.csv", b"id,text\n77,Wet\n", "passed over: 1"),
+        ("more.json", b"[" + message(1) + b"," + message(77)[:40], "only in part"),
+        ("more.jsonl.gz", gzip.compress(message(1) + message(2))[:-4], "only in part"),
+    ],
+    ids=["table", "torn array", "cut gzip"],
+)
+def test_replay_says_what_it_could_not_read(source, out, name, content, remark):
+    source.with_name(name).write_bytes(content)
+    with pytest.warns(tl.TweetlabWarning, match=remark):
+        tl.collect(source.parent, out)
+    assert stored.numbers(out) == list(range(25))
+
+
+def test_posts_whose_ids_were_rounded_away_are_told_apart(source, out):
+    posts = [{"id": 6.1e17, "text": text, "user": {"id_str": "9"}} for text in ("Wet", "Dry", "Wet")]
+    source.write_text("".join(json.dumps(post) + "\n" for post in posts))
+    tl.collect(source, out)
+    assert stored.records(out) == posts[:2]
+
+
 def test_replay_interleaves_files_at_the_speed_asked_for(tmp_path):
     for name in (0, 1):
         (tmp_path / f"{name}.jsonl").write_bytes(

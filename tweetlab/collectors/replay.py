@@ -4,6 +4,7 @@ import heapq
 import itertools
 import os
 import time
+import warnings
 from collections.abc import Iterator
 
 import polars as pl
@@ -11,13 +12,14 @@ import polars as pl
 from tweetlab import storage
 from tweetlab.collectors.source import Cursor, Delivery, Source
 from tweetlab.collectors.stored import read_blocks
-from tweetlab.errors import TweetlabError
+from tweetlab.errors import TweetlabError, TweetlabWarning
 from tweetlab.readers.json_lines import read_lines
 
 _LONGEST_PAUSE_SECONDS = 2  # so that one stray date cannot stall a replay
 _TICK_SECONDS = 0.05
 _PACED_BLOCK_BYTES = 1 << 19
 _MAX_LINES = 2000
+_NOTES = (".md", ".txt")
 Timed = tuple[float, bytes, bool]  # when it came, the record, and whether it ends its file
 
 
@@ -49,6 +51,10 @@ class Replay(Source):
                 return
         if not self.cursor:
             raise TweetlabError(f"{self._source} holds no JSON records, and only those can be replayed.")
+        passed = [file.path for file in unread if file.size and file.path not in self.cursor]
+        if passed := [path for path in passed if not path.lower().endswith(_NOTES)]:
+            message = f"Only JSON can be replayed. Files passed over: {len(passed):,}, such as {passed[0]}."
+            warnings.warn(message, TweetlabWarning, stacklevel=2)
         self.progress = 1.0
 
     def _at_once(self, files: list[storage.File]) -> Iterator[Delivery]:

@@ -19,7 +19,8 @@ from tweetlab.readers.batch import Batch, Gap
 from tweetlab.readers.json_lines import read_lines
 
 GAP_KEY = "_gaps"
-NAME = pl.concat_str(pl.col("platform").fill_null(""), pl.coalesce("id", pl.lit("")), separator="\t")
+_ID = pl.coalesce("id", pl.struct("text", "author_id", "created_at").hash().cast(pl.String))  # if it has none
+NAME = pl.concat_str(pl.col("platform").fill_null(""), _ID, separator="\t")
 # An edit keeps the post's id, and is stored beside the earlier version.
 VERSION = pl.concat_str(NAME, pl.col("edited_at").dt.epoch("ms"), separator="\t", ignore_nulls=True)
 
@@ -93,7 +94,8 @@ class Router:
 
 
 def deleted_names(batch: Batch) -> list[str]:
-    return batch.notices().filter(reason="deleted").select(NAME).to_series().to_list()
+    notices = batch.notices().filter(reason="deleted")
+    return [f"{platform}\t{post_id}" for platform, post_id in notices.select("platform", "id").rows()]
 
 
 def _read_singly(lines: list[bytes]) -> tuple[list[bytes], Batch, pl.DataFrame]:

@@ -3,12 +3,13 @@
 import codecs
 import io
 import json
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import IO, cast
 
 from tweetlab import storage
 from tweetlab.collectors.records import one_line
-from tweetlab.errors import TweetlabError
+from tweetlab.errors import TweetlabError, TweetlabWarning
 from tweetlab.readers import json_lines
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.containers import Unpacker
@@ -31,7 +32,8 @@ def files_in(folder: str) -> list[storage.File]:
 def read_blocks(path: str, block_bytes: int = BLOCK_BYTES) -> Iterator[list[bytes]]:
     """A file's records, some at a time, whatever its framing and compression. A file of no JSON has none."""
     with storage.open_file(path) as raw:
-        for document in Unpacker(path, raw).documents():
+        unpacker = Unpacker(path, raw)
+        for document in unpacker.documents():
             if not json_lines.FORMAT.matches(document):
                 continue
             stream, encoding = document.stream, json.detect_encoding(document.head)
@@ -40,9 +42,13 @@ def read_blocks(path: str, block_bytes: int = BLOCK_BYTES) -> Iterator[list[byte
                     yield _tidy(lines)
             else:
                 recoded = codecs.EncodedFile(stream, "utf-8", encoding, "replace")
-                found = objects(stream if encoding.startswith("utf-8") else cast(IO[bytes], recoded))
+                keeper = _Keeper(stream if encoding.startswith("utf-8") else cast(IO[bytes], recoded))
+                unpacker.faults += [f"line {each.line}: {each.reason}" for each in keeper.batch.tally.rejects]
+                found = keeper.lines
                 step = max(1, block_bytes // 2000)
                 yield from (found[start : start + step] for start in range(0, len(found), step))
+    if unpacker.faults:
+        warnings.warn(f"{path} was read only in part: {unpacker.faults[0]}.", TweetlabWarning, stacklevel=2)
 
 
 def read_from(path: str, offset: int) -> Iterator[tuple[list[bytes], int]]:
@@ -60,8 +66,7 @@ def read_from(path: str, offset: int) -> Iterator[tuple[list[bytes], int]]:
 
 def objects(stream: IO[bytes], strict: bool = False) -> list[bytes]:
     """The sound JSON objects of a stream, however they are laid out. If `strict`, damage is a ValueError."""
-    keeper = _Keeper()
-    Scanner(keeper, 1, stream.read).scan(b"")
+    keeper = _Keeper(stream)
     if strict and keeper.batch.tally.rejected:
         raise ValueError("it is not valid JSON, and rewriting it would lose the damaged part")
     return keeper.lines
@@ -89,9 +94,10 @@ def _is_json(line: bytes) -> bool:
 
 
 class _Keeper(RecordReader):
-    def __init__(self) -> None:
+    def __init__(self, stream: IO[bytes]) -> None:
         super().__init__(Batch())
         self.lines: list[bytes] = []
+        Scanner(self, 1, stream.read).scan(b"")
 
     def read(self, raw: bytes | memoryview, line: int) -> None:
         self.lines.append(one_line(bytes(raw)))
