@@ -1,7 +1,9 @@
 """`summarize` beside DuckDB, and the speed, delay and memory of live statistics."""
 
 import datetime as dt
+import glob
 import json
+import os
 import statistics
 import tempfile
 import time
@@ -58,14 +60,27 @@ def beside_peers(name: str, folder: Path) -> list[list[object]]:
         corpus = tl.load(path, progress=False)
     database = duckdb.connect()
     database.read_parquet([part.local_path() for part in corpus.parts]).create_view("posts")
-    ours = best_of(5, lambda: tl.summarize(corpus).to_dict())
+
+    def afresh() -> None:
+        for part in corpus.parts:
+            for index in glob.glob(part.path("*.uses.arrow")):
+                os.remove(index)
+        tl.summarize(corpus).to_dict()
+
+    ours = {
+        "first call": best_of(3, afresh),
+        "later calls": best_of(5, lambda: tl.summarize(corpus).to_dict()),
+    }
     theirs = best_of(5, lambda: [database.execute(query).fetchall() for query in QUERIES])
     sample = next(corpus.frames(["text"])).head(100_000)
     texts = sample["text"].to_list()
     counting = best_of(3, lambda: count_values(sample, "emoji"))
     listing = best_of(1, lambda: [emoji.emoji_list(text) for text in texts])
     return [
-        [f"`summarize`, {len(corpus):,} {name}", ours, "DuckDB", theirs, f"{theirs / ours:.1f}x"],
+        *(
+            [f"`summarize`, {len(corpus):,} {name}, {call}", t, "DuckDB", theirs, f"{theirs / t:.1f}x"]
+            for call, t in ours.items()
+        ),
         [
             f"Emoji, {len(texts):,} {name}",
             counting,

@@ -3,11 +3,14 @@
 import datetime as dt
 import json
 import queue
+import tempfile
 from collections import Counter
+from pathlib import Path
 
 from hypothesis import strategies as st
 
-from tests.samples import START, tweet
+import tweetlab as tl
+from tests.samples import START, corpus_of, tweet
 from tweetlab.collectors.source import Source
 from tweetlab.readers.json_lines import read_lines
 
@@ -32,6 +35,12 @@ def lines_of(records):
 
 def frame_of(records):
     return read_lines(lines_of(records)).posts()
+
+
+def stats_of(records):
+    """The batch statistics of some records."""
+    with tempfile.TemporaryDirectory() as folder:
+        return tl.summarize(corpus_of(Path(folder), records)) if records else tl.Stats()
 
 
 def at(second):

@@ -10,21 +10,22 @@ from urllib.parse import urlsplit
 import emoji
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from publicsuffixlist import PublicSuffixList
 
 import tweetlab as tl
-from tests.live.streams import at, counts, frame_of, numbered, received, texts
+from tests.live.streams import at, counts, numbered, received, stats_of, texts
 from tests.samples import corpus_of, tweet
-from tweetlab.analysis.stats import Stats, stats_of
+from tweetlab.analysis.stats import Stats
 
 
 def of(*records):
-    return stats_of(frame_of(records))
+    return stats_of(records)
 
 
+@settings(max_examples=15)
 @given(st.lists(st.tuples(st.integers(0, 200), texts), max_size=25), st.randoms(use_true_random=False))
 def test_any_split_order_and_grouping_add_up_to_the_whole(posts, random):
     records = numbered(posts)
@@ -34,6 +35,14 @@ def test_any_split_order_and_grouping_add_up_to_the_whole(posts, random):
     a, b, c, d = (of(*records[i:j]) for i, j in zip([0, *cuts], [*cuts, None], strict=True))
     assert (a + b) + (c + d) == d + (c + (b + a)) == sum([c, a, Stats(), d, b]) == whole
     assert (d + b + c + a).to_dict(None) == whole.to_dict(None)
+
+
+def test_filters_over_the_kept_index_add_up_and_equal_a_fresh_count(tmp_path):
+    records = numbered((n, ["#a 👍", "#b @c https://bbc.co.uk/1", "#A #b"][n % 3]) for n in range(90))
+    corpus = corpus_of(tmp_path, records + records[:9])
+    late, early = tl.summarize(corpus.filter(since=at(40))), tl.summarize(corpus.filter(until=at(40)))
+    assert (early, late) == (of(*records[:40]), of(*records[40:]))
+    assert counts(early + late, "hashtags") == {"#a": 60, "#b": 60}
 
 
 def test_every_fully_qualified_emoji_counts_as_one(shared):

@@ -3,13 +3,14 @@ import random
 from collections import Counter
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.live.streams import at, counts, frame_of, numbered, received, tags_of
-from tests.samples import START, tweet
-from tweetlab.analysis.stats import stats_of
+import tweetlab as tl
+from tests.live.streams import at, counts, frame_of, numbered, received, stats_of, tags_of
+from tests.samples import START, corpus_of, tweet
 from tweetlab.live import windows
 from tweetlab.live.clock import Clock
 from tweetlab.live.recent import Seen
@@ -31,17 +32,18 @@ def tracking(*batches, tags=(), **limits):
 
 @settings(max_examples=15)
 @given(st.lists(st.tuples(pauses, pauses, st.sampled_from(["#a", "#b #a 👍", "c"])), min_size=1, max_size=9))
-def test_each_window_holds_its_posts_however_late_they_come(arrivals):
+def test_each_window_holds_its_posts_however_late_they_come(tmp_path_factory, arrivals):
     now, records = 0, []
     for number, (pause, lateness, text) in enumerate(arrivals):
         now += pause
         records.append((now - lateness, received(tweet(number, text, second=now - lateness), now)))
     view = tracking(*([record] for _, record in records), rows=8).view()
+    corpus = corpus_of(tmp_path_factory.mktemp("posts"), [record for _, record in records])
     assert view.now == at(now)
-    assert view.stats() == stats_of(frame_of(record for _, record in records))
+    assert view.stats() == tl.summarize(corpus)
     for window, (length, step) in SPANS.items():
-        inside = [record for second, record in records if second // step * step > now - length]
-        assert view.stats(window) == stats_of(frame_of(inside)), window
+        inside = [record["id_str"] for second, record in records if second // step * step > now - length]
+        assert view.stats(window) == tl.summarize(corpus.where(pl.col("id").is_in(inside))), window
         assert sum(view.windows.series(window, int(view.now.timestamp()) * 1000)[2]) == len(inside)
 
 
@@ -114,7 +116,7 @@ def test_a_tag_is_counted_back_and_from_then_on():
     tracker = tracking(records[:7], records[7:20], records[20:30])
     assert tracker.view("#rain").stats().posts == 20
     tracker.add(frame_of(records[25:]))
-    assert tracker.view("#rain").stats() == stats_of(frame_of(r for r in records if "snow" not in r["text"]))
+    assert tracker.view("#rain").stats() == stats_of([r for r in records if "snow" not in r["text"]])
     assert (tracker.view("#absent").figures()["posts"], tracker.repeats) == (0, 5)
 
 

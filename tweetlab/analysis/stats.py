@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tweetlab.analysis.stats_facts import COLUMNS, LISTS, SHARES, facts_of
-from tweetlab.analysis.top import count_uses, rank_values
+from tweetlab import parallel
+from tweetlab.analysis.stats_facts import LISTS, SHARES, post_time
+from tweetlab.analysis.stats_index import count_part
+from tweetlab.analysis.top import rank_values
 from tweetlab.corpus.arguments import Moment, as_count, as_moment
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import add_counts, to_pandas
+from tweetlab.corpus.part import Part
 from tweetlab.errors import TweetlabError, check_choice
 
 if TYPE_CHECKING:
@@ -144,24 +147,25 @@ def summarize(corpus: Corpus) -> Stats:
     """
     if not isinstance(corpus, Corpus):
         raise TweetlabError("tl.summarize takes a corpus. Write tl.summarize(tl.load(source)).")
-    return corpus.reduce(stats_of, operator.add, COLUMNS)
+    return parallel.reduce(_summarize_part, operator.add, corpus.parts, scheduler=corpus.scheduler)
 
 
-def stats_of(posts: pl.DataFrame) -> Stats:
-    """The statistics of a frame of distinct posts."""
-    facts = facts_of(posts)
-    times = facts.posts["time"].drop_nulls()
+def _summarize_part(part: Part) -> Stats:
+    # Times are not kept with the counts, because whether one lies in the future changes.
+    posts, counts = part.read(["created_at", "received_at"]).select(post_time()), count_part(part)
+    found = {what: counts.filter(what=what).drop("what") for what in (*SHARES, *LISTS)}
+    latest = posts.filter(pl.col("time") > pl.max("time") - dt.timedelta(seconds=CURRENT_SECONDS))
     return Stats(
-        **facts.posts.select(**HEADLINE).row(0, named=True),
-        recent=last_minute(pl.DataFrame({"s": times.dt.epoch("s")}).with_columns(n=1)),
-        **{what: Counts(count_uses(uses)) for what, uses in facts.uses.items()},
+        **posts.select(**TIMING).row(0, named=True)
+        | {name: found[name]["count"].sum() for name in SHARES}
+        | {what: Counts(found[what]) for what in LISTS},
+        recent=last_minute(latest["time"].dt.epoch("s").value_counts()),
     )
 
 
-HEADLINE: dict[str, pl.Expr] = {
+TIMING: dict[str, pl.Expr] = {
     "posts": pl.len().cast(pl.Int64),
     "undated": pl.col("time").null_count().cast(pl.Int64),
-    **{name: pl.col(name).sum().cast(pl.Int64) for name in SHARES},
     "first": pl.min("time"),
     "last": pl.max("time"),
 }

@@ -80,11 +80,7 @@ def find_values(posts: pl.DataFrame, what: str) -> pl.DataFrame:
 
 def count_values(posts: pl.DataFrame, what: str) -> pl.DataFrame:
     """value, count for some posts, with each spelling apart. Such tables add with `add_counts`."""
-    return count_uses(find_values(posts, what))
-
-
-def count_uses(uses: pl.DataFrame) -> pl.DataFrame:
-    return uses["value"].value_counts().cast({"count": pl.Int64})
+    return find_values(posts, what)["value"].value_counts().cast({"count": pl.Int64})
 
 
 def same_value(what: str) -> pl.Expr:

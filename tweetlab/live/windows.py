@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from tweetlab.analysis.stats import CURRENT_SECONDS, HEADLINE, Stats, last_minute
+from tweetlab.analysis.stats import CURRENT_SECONDS, TIMING, Stats, last_minute
 from tweetlab.analysis.stats_facts import SHARES, Facts
 from tweetlab.live.sketch import WHAT, Sketch
 from tweetlab.live.slots import EVER, OLDEST_STEP, SECOND, WINDOWS, slot_of
@@ -13,6 +13,7 @@ from tweetlab.readers.schema import TIME
 KEPT_IN_ALL, KEPT_IN_A_SLOT = 20_000, 500  # values of each list, once the lists are trimmed
 _slot = pl.col("slot")
 _SUMMED = ("posts", "undated", *SHARES)
+_SHARES = pl.col(SHARES).sum().cast(pl.Int64)
 _TOTALS = [pl.sum(*_SUMMED), pl.min("first"), pl.max("last")]
 _HEADLINES = pl.Schema(dict.fromkeys(["slot", *_SUMMED], pl.Int64) | dict.fromkeys(["first", "last"], TIME))
 
@@ -43,7 +44,7 @@ class Windows:
         # The minute up to the latest post stays in fine slots however old it grows, for `Stats.recent`.
         is_recent = _slot > _slot.filter(_slot <= now).max() - CURRENT_SECONDS * SECOND
         headlines = (
-            pl.concat([self.headlines, posts.group_by("slot").agg(**HEADLINE)])
+            pl.concat([self.headlines, posts.group_by("slot").agg(_SHARES, **TIMING)], how="diagonal")
             .with_columns(pl.when(is_recent).then(_slot).otherwise(slot_of(_slot, now)))
             .group_by("slot")
             .agg(_TOTALS)
