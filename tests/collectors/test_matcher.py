@@ -26,6 +26,7 @@ def key_of(text, **selection):
         ("今日は #雨", {"tags": ["雨"]}, "#雨"),
         ("Floods and a FLOOD", {"pattern": r"flood(s)?"}, "flood_floods"),
         ("Fish &amp; chips", {"pattern": r"(?<=fish )& \w+"}, "& chips"),
+        ("Cafe\u0301 open", {"pattern": "café", "query": "CAFÉ"}, "café"),
         ("Nothing", {"pattern": "x*"}, None),
         ("Hail and #rain", {"tags": "rain", "pattern": "hail"}, "#rain_hail"),
         ("Anything", {}, "all"),
@@ -99,6 +100,11 @@ def test_any_key_is_one_short_visible_name_of_its_own(key, more):
 def test_a_layout_that_cannot_work_is_refused(options):
     with pytest.raises(tl.TweetlabError):
         Layout.of(**options)
+
+
+def test_a_key_is_escaped_where_file_names_are_not_utf8(monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    assert safe_name("#café") == "#caf%C3%A9"
 
 
 def test_amounts_are_read_as_people_type_them():

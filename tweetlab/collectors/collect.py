@@ -69,7 +69,7 @@ def collect(
     with stopping_gently(run.interrupt), _opened(_as_target(to), layout) as sink:
         collected = run.into(sink, progress)
     if collected.unreadable:
-        message = f"{collected.unreadable:,} records could not be read, and were not stored."
+        message = f"Records that could not be read, and were not stored: {collected.unreadable:,}."
         warnings.warn(message, TweetlabWarning, stacklevel=2)
     return collected
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
@@ -15,7 +16,7 @@ COMPRESSIONS = {"none": "", "gzip": ".gz", "zstd": ".zst", "bzip2": ".bz2", "xz"
 MAX_FILE_BYTES = 4 * 10**9  # S3 takes 5 GiB in one request
 _MAX_KEY_BYTES = 100
 _MAX_NAME_BYTES = 220  # of the usual 255, leaving room for the number and the ending
-_UNSAFE = re.compile(r"""[\x00-\x20\x7f-\x9f%./\\:*?"<>|\[\]]""")
+_UNSAFE = ' %./\\:*?"<>|[]'
 _ENDINGS = re.compile(r"(.*?)(\.jsonl?)?(\.gz|\.zst|\.bz2|\.xz)?", re.DOTALL)
 _TIMES = {
     "time": "%Y-%m-%dT%H%M%SZ",
@@ -102,10 +103,15 @@ def safe_name(key: str) -> str:
     >>> safe_name("#rain_#雨"), safe_name("../a b")
     ('#rain_#雨', '%2E%2E%2Fa%20b')
     """
-    name = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", key).encode(errors="backslashreplace")
+    name = "".join(sign if _is_safe(sign) else "%" + sign.encode().hex("%").upper() for sign in key).encode()
     if len(name) > _MAX_KEY_BYTES:
         name = name[: _MAX_KEY_BYTES - 17] + b"~" + hashlib.blake2b(name, digest_size=8).hexdigest().encode()
     return name.decode(errors="ignore")
+
+
+def _is_safe(sign: str) -> bool:
+    is_writable = sign.isascii() or sys.getfilesystemencoding() == "utf-8"
+    return is_writable and sign.isprintable() and sign not in _UNSAFE
 
 
 def as_amount(name: str, value: int | str) -> int:

@@ -1,6 +1,7 @@
 """Which posts a collection wants, and the key that each is filed under."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Self
 
@@ -46,7 +47,9 @@ class Selection:
             raise TweetlabError(f"since ({since}) must come before until ({until}), which is exclusive.")
         if isinstance(pattern, str):
             try:
-                pattern = re.compile(pattern, re.IGNORECASE) if pattern else None
+                pattern = (
+                    re.compile(unicodedata.normalize("NFC", pattern), re.IGNORECASE) if pattern else None
+                )
             except re.error as error:
                 raise TweetlabError(
                     f"The pattern {pattern!r} is not a regular expression: {error}."
@@ -99,7 +102,8 @@ class Matcher:
             found.append(folded.list.filter(pl.element().is_in(self._tags)))
         if self._pattern:
             matches = [
-                [hit[0].lower() for hit in self._pattern.finditer(text) if hit[0]] for text in posts["text"]
+                [hit[0].lower() for hit in self._pattern.finditer(text) if hit[0]]
+                for text in posts["text"].str.normalize("NFC")
             ]
             found.append(pl.lit(pl.Series(matches, dtype=pl.List(pl.String))))
         key = pl.concat_list(found).list.unique().list.sort().list.join("_")

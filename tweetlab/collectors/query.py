@@ -1,6 +1,7 @@
 """Keyword queries, for sources that have no search of their own."""
 
 import re
+import unicodedata
 
 import polars as pl
 
@@ -22,7 +23,7 @@ def parse_query(query: str) -> pl.Expr:
     >>> texts.filter(parse_query('rain OR snow -"snow day"'))["text"].to_list()
     ['Heavy rain!', 'snow']
     """
-    tokens = _TOKEN.findall(re.sub("[“”]", '"', query))[::-1]
+    tokens = _TOKEN.findall(re.sub("[“”]", '"', unicodedata.normalize("NFC", query)))[::-1]
     try:
         if len(tokens) > MAX_TOKENS:
             raise ValueError(f"it is over the limit of {MAX_TOKENS} words and signs")
@@ -61,4 +62,8 @@ def _term(tokens: list[str]) -> pl.Expr:
     # A script that is written without spaces has no word boundaries to respect.
     first, last = pl.Series([words[0][0], words[-1][-1]]).str.contains(f"[{UNSPACED}]|[^\\w#@]")
     before, after = "" if first else f"(?:^|{_EDGE})", "" if last else f"(?:$|{_EDGE})"
-    return pl.col("text").str.contains("(?i)" + before + r"\s+".join(map(pl.escape_regex, words)) + after)
+    return (
+        pl.col("text")
+        .str.normalize("NFC")
+        .str.contains("(?i)" + before + r"\s+".join(map(pl.escape_regex, words)) + after)
+    )
