@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.hoards.stand_in import serving
+from tests.local_cluster import local_client
 from tweetlab import TweetlabError, TweetlabWarning, load
 from tweetlab.hoards import Hoards, glossary, mine_hoard, web
 
@@ -60,6 +61,16 @@ def test_a_glossary_names_what_it_left_out(notes):
     (notes / "a.txt").write_bytes(bytes(range(255)))
     with pytest.warns(TweetlabWarning, match="a.txt was left out"):
         assert len(glossary(notes)) == 4
+
+
+def test_a_cluster_makes_the_same_hoards(hoard):
+    write_posts("posts.jsonl", ("example_a", "My heart rate (HR)"), ("example_b", "An ion trap (IT)"))
+    expected = glossary("posts.jsonl")
+    with local_client() as client:
+        options = "--source", "posts.jsonl", "--scheduler", client.scheduler.address
+        assert hoard("new", *options)[1] == "1 2\n"
+        assert hoard("update", "1", "2", *options)[0] == 0
+    assert len(expected) == 2 and Hoards().get().table().equals(expected)
 
 
 TEXTS = ["", "Nothing.", "heart rate (HR)", "Heart Rates (HRs)", "hazard ratio (HR), ion trap (IT)"]

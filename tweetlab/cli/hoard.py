@@ -28,6 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     source.add_argument(
         "--text-field", metavar="FIELD", help="where an index keeps its text, if not in `text`"
     )
+    source.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster to read and mine on")
     source.set_defaults(group=[])
     verbs = parser.add_subparsers(required=True, metavar="VERB")
 
@@ -143,7 +144,7 @@ def publish(hoards: Hoards, arguments: Namespace) -> int:
 def _source(hoards: Hoards, arguments: Namespace) -> Source:
     if not (source := arguments.source or setting("TWEETLAB_HOARD_SOURCE")):
         raise TweetlabError("Name the documents with --source, or with TWEETLAB_HOARD_SOURCE in .env.")
-    return hoards.source(source, _groups(arguments), arguments.text_field)
+    return hoards.source(source, _groups(arguments), arguments.text_field, arguments.scheduler)
 
 
 def _groups(arguments: Namespace) -> list[str]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from tweetlab import parallel
 from tweetlab.errors import TweetlabWarning
 from tweetlab.hoards.documents import mentions_in
 from tweetlab.hoards.hoard import Hoard
@@ -43,7 +42,7 @@ def mine_hoard(source: Any, index: str = "*") -> Hoard:
 
 def _sightings(source: Source, pattern: str) -> Iterator[Sighting]:
     readers = source.readers(select(source, pattern))
-    for sightings, faults in parallel.run(_read, readers, source.mode):
+    for sightings, faults in source.run(_read, readers):
         for fault in faults:
             warnings.warn(fault, TweetlabWarning, stacklevel=4)
         yield from sightings

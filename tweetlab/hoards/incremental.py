@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
-from tweetlab import parallel, storage
+from tweetlab import storage
 from tweetlab.errors import TweetlabError, TweetlabWarning
 from tweetlab.hoards import views
 from tweetlab.hoards.documents import Mined, digest_of, mine
@@ -60,14 +60,20 @@ class Hoards:
         with contextlib.closing(store.db):
             yield store
 
-    def source(self, source: Any, groups: Sequence[str] = (), text_field: str | None = None) -> Source:
+    def source(
+        self,
+        source: Any,
+        groups: Sequence[str] = (),
+        text_field: str | None = None,
+        scheduler: str | None = None,
+    ) -> Source:
         """Open a source with these fields and all earlier ones, so that leaving one out loses nothing."""
         asked = {"group": [groups] if isinstance(groups, str) else groups, "text": [text_field or ""]}
         with self.open(create=True) as store:
             known = (
                 dict.fromkeys(filter(None, [*store.fields(role), *names])) for role, names in asked.items()
             )
-            opened = open_source(source, Fields(*map(tuple, known)), home=self.path.parent)
+            opened = open_source(source, Fields(*map(tuple, known)), self.path.parent, scheduler)
             for role, names in asked.items():
                 store.remember(role, filter(None, names))
         return opened
@@ -81,7 +87,7 @@ class Hoards:
             listed = source.ids(collection)
             readers = source.readers([collection], [name for name in listed if revisit or name not in loaded])
             now = {name: loaded[name] for name in listed if name in loaded}
-            for digests in parallel.run(_digests, readers):
+            for digests in source.run(_digests, readers):
                 now.update(digests)
             pending += in_order(name for name, digest in now.items() if digest != loaded.get(name, ""))
             self._write_state(collection, (name for name, digest in now.items() if digest))
@@ -170,7 +176,7 @@ class Hoards:
 
 
 def _mined(source: Source, collections: Sequence[str], ids: Sequence[str] | None) -> Iterator[list[Mined]]:
-    for mined in parallel.run(_mine_all, source.readers(collections, ids), source.mode):
+    for mined in source.run(_mine_all, source.readers(collections, ids)):
         yield from (mined[start : start + _TRANSACTION] for start in range(0, len(mined), _TRANSACTION))
 
 

@@ -1,11 +1,13 @@
 """A corpus as a source. Each platform is an index, and each post a document."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import polars as pl
 
+from tweetlab import parallel
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.loading import load
 from tweetlab.corpus.part import Part
@@ -19,22 +21,31 @@ _WORTH_PROCESSES = 200_000  # posts
 
 
 class Posts(Source):
-    def __init__(self, source: Any, fields: Fields) -> None:
-        self.corpus = source if isinstance(source, Corpus) else load(source)
+    def __init__(self, source: Any, fields: Fields, scheduler: str | None) -> None:
+        self.corpus = source if isinstance(source, Corpus) else load(source, scheduler=scheduler)
+        self.scheduler = self.corpus.scheduler
         self.groups = [field for field in fields.groups if field != "index"]
         self.mode = "processes" if len(self.corpus) > _WORTH_PROCESSES else "here"
 
     def collections(self, pattern: str) -> list[str]:
-        frames = self.corpus.frames(["platform"])
-        names = {name for frame in frames for name in frame.select(_PLATFORM.unique()).to_series()}
+        names = self.corpus.reduce(_platforms, operator.or_, ["platform"])
         return sorted(name for name in names or ["posts"] if matches(pattern, name))
 
     def ids(self, collection: str) -> list[str]:
-        return [name for part in self.corpus.parts for name in _frame(part, [collection], [])["id"]]
+        found = parallel.run(partial(_ids, collection), self.corpus.parts, scheduler=self.scheduler)
+        return [name for names in found for name in names]
 
     def readers(self, collections: Sequence[str], ids: Sequence[str] | None = None) -> Sequence[Reader]:
         wanted = None if ids is None else pl.Series(ids, dtype=pl.String)
         return [partial(_read, part, collections, wanted, self.groups) for part in self.corpus.parts]
+
+
+def _platforms(frame: pl.DataFrame) -> set[str]:
+    return set(frame.select(_PLATFORM.unique()).to_series())
+
+
+def _ids(collection: str, part: Part) -> list[str]:
+    return _frame(part, [collection], [])["id"].to_list()
 
 
 def _frame(part: Part, collections: Sequence[str], others: Sequence[str]) -> pl.DataFrame:

@@ -25,9 +25,10 @@ _KEEP_ALIVE = "2m"
 class SearchServer(Source):
     """Indexes that differ only in a final timestamp are generations of one, and the newest copy wins."""
 
-    def __init__(self, url: str, fields: Fields) -> None:
+    def __init__(self, url: str, fields: Fields, scheduler: str | None) -> None:
         # A repeated request for the next page may skip one. `_scroll` counts, and so would notice.
         self.server, self.fields = Server(url, repeatable=("GET", "POST")), fields
+        self.scheduler = scheduler or self.scheduler  # a password goes only to a cluster that was named
         self.generations: dict[str, list[str]] = {}
 
     def collections(self, pattern: str) -> list[str]:

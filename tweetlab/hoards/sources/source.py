@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tweetlab import parallel
+from tweetlab.cluster import LOCAL
 from tweetlab.errors import TweetlabError
 from tweetlab.hoards.documents import Document
 from tweetlab.hoards.ids import plain_id
 
+Result = TypeVar("Result")
 Reader: TypeAlias = Callable[[], Iterable[Document]]  # it pickles, and reads its own input
 
 
@@ -24,6 +26,11 @@ class Source(ABC):
     """Documents in named collections, which users know as indexes."""
 
     mode: parallel.Mode = "processes"
+    scheduler: parallel.Scheduler = LOCAL
+
+    def run(self, task: Callable[[Reader], Result], readers: Sequence[Reader]) -> Iterator[Result]:
+        """A task's result for each reader, from every core or from the source's cluster."""
+        return parallel.run(task, readers, self.mode, self.scheduler)
 
     @abstractmethod
     def collections(self, pattern: str) -> list[str]:

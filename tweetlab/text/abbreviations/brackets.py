@@ -40,7 +40,7 @@ def _in_bracket(text: str, opening: int, inside: str) -> Definition | None:
         return defined_before(text, opening, inside, opening + 1) if is_short_form(inside) else None
     if inside[1:].islower() and _is_part_of_word(text, opening, inside):
         return None
-    if " " not in inside and inside[0].isalnum() and inside[-1] not in QUOTES and inside.isprintable():
+    if inside.replace("-", "").isalnum():
         first, parts, start = inside, [inside], opening + 1
     else:
         parts = _SEPARATOR.split(inside, 2)

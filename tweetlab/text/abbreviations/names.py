@@ -24,7 +24,7 @@ def name_ending(phrase: str, short: str) -> int | None:
     >>> name_ending("the United Nations Children's Fund", "UNICEF")
     4
     """
-    if not _ACRONYM.match(short) or not _CAPITAL_AFTER_WORD.search(phrase):
+    if phrase.islower() or not _ACRONYM.match(short) or not _CAPITAL_AFTER_WORD.search(phrase):
         return None
     letters = letters_of(short)
     best, best_score = None, 0.0

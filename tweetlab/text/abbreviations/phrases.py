@@ -33,7 +33,7 @@ _GLOSSARY_LINE = re.compile(
 )
 _SHORT_BEFORE = re.compile(rf"(?<![\w@/.\-])({_SHORT})[*\"”]*[ \t]*$")
 _ENTRY = re.compile(r"[ \t*\"“]*+((?:[^\n;()\[\]=:.!?\"”]|\.(?=\w)){4,200})")
-_LIST_HEADING = re.compile(r"bbreviations?(?: used)?(?: are)?[:.]\s")
+_LIST_HEADING = re.compile(r"bbreviations?(?: used)?(?: are)?:\s")
 _LIST_ENTRY = re.compile(rf"\s*({_SHORT}), ([^;.\n]{{4,200}})[;.]?")
 _CLAUSE = re.compile(r",\s| [-–—] | https?:| [#@]| \w+[A-Z]\w* ?$")
 
@@ -55,7 +55,7 @@ def in_phrases(text: str) -> Iterator[Definition]:
     for phrase in _AFTER_COMMA.finditer(text):
         if found := _after_comma(text, phrase):
             yield found
-    for heading in _LIST_HEADING.finditer(text) if "bbreviation" in text else ():
+    for heading in _LIST_HEADING.finditer(text) if ":" in text and "bbreviation" in text else ():
         position = heading.end()
         while entry := _LIST_ENTRY.match(text, position):
             position = entry.end()
