@@ -111,6 +111,7 @@ def test_a_backlog_read_by_other_processes(monkeypatch):
     assert tl.replay(tl.SAMPLE) == tl.summarize(tl.load(tl.SAMPLE))
 
 
+@pytest.mark.filterwarnings("error::tweetlab.errors.TweetlabWarning")
 @pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
 def test_tables_count_beside_raw_records(ending, tmp_path):
     raw = write_lines(tmp_path / "posts/raw.jsonl", [tweet(n, "#a") for n in range(1, 6)])

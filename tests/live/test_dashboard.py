@@ -52,6 +52,7 @@ def test_cards_escape_whatever_came_from_outside():
     with tl.watch(pipe := Pipe()) as live:
         pipe.name = HOSTILE
         pipe.send([hostile(1) | {"lang": "<img>"}], [Gap(at(0).isoformat(), at(1).isoformat(), HOSTILE)])
+        wait_for(lambda: live.stats().posts)
     shown = cards.render(live.to_dict() | {"tag": HOSTILE, "error": HOSTILE}, HOSTILE)
     assert "<img" not in "".join(shown.values())
     assert all("&lt;img" in shown[name] for name in ("status", "headline", "hashtags", "notes"))

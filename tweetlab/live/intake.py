@@ -2,13 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
 from tweetlab import parallel
 from tweetlab.collectors.feed import Feed
-from tweetlab.collectors.source import Source
+from tweetlab.collectors.source import Cursor, Source
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.live.sieve import Lines, Sieve, Sifted
 from tweetlab.readers.batch import Gap
@@ -23,11 +23,11 @@ _MAX_GAPS = 100
 class Intake:
     """Iterate it once. A source's error is raised after the posts that came before it."""
 
-    def __init__(self, sources: Sequence[Source], corpora: Sequence[Corpus], sieve: Sieve) -> None:
-        self.sources, self.gaps = sources, list[Gap]()
+    def __init__(self, sources: Mapping[Source, Cursor], corpora: Sequence[Corpus], sieve: Sieve) -> None:
+        self.sources, self.gaps = list(sources), list[Gap]()
         self.unreadable = self.unplaced = 0
         self._corpora, self._sieve = corpora, sieve
-        self._feed, self._stopped = Feed(sources, interval=_INTERVAL_SECONDS), False
+        self._feed, self._stopped = Feed(self.sources, sources, _INTERVAL_SECONDS), False
         self._backlog = 0  # bytes, since the sources were last caught up with
         self._error: Exception | None = None
 

@@ -11,8 +11,8 @@ from tweetlab.collectors.matcher import Selection
 from tweetlab.collectors.records import STAMP_KEY
 from tweetlab.collectors.replay import Replay
 from tweetlab.collectors.services import open_sources
-from tweetlab.collectors.source import Source
-from tweetlab.collectors.stored import read_blocks
+from tweetlab.collectors.source import Cursor, Source
+from tweetlab.collectors.stored import files_in, read_blocks
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.loading import load
 from tweetlab.errors import TweetlabError
@@ -25,15 +25,15 @@ _PROBE_BYTES = 1 << 16
 
 def open_origins(
     origins: Origins, selection: Selection, is_past: bool, mode: str | None = None, **options: Any
-) -> tuple[list[Source], list[Corpus]]:
+) -> tuple[dict[Source, Cursor], list[Corpus]]:
     """`options` are those of `open_sources`. The past can be read only from where it is stored."""
-    sources: list[Source] = []
+    sources: dict[Source, Cursor] = {}
     corpora: list[Corpus] = []
     for one in [origins] if isinstance(origins, str) or not isinstance(origins, Sequence) else origins:
         if isinstance(one, Corpus):
             corpora.append(one)
         elif isinstance(one, Source):
-            sources.append(one)
+            sources[one] = {}
         elif not isinstance(one, str | os.PathLike) or not str(one).strip():
             raise TweetlabError(
                 f"A source is a service, a kafka:// address, files or a corpus, not {one!r:.60}."
@@ -44,29 +44,31 @@ def open_origins(
                 raise TweetlabError(f"Only files and Kafka topics can be replayed. Collect from {one} first.")
             if options.get("speed") and isinstance(opened[0], KafkaSource):
                 raise TweetlabError("Only files can be replayed at a chosen speed.")
-            tables, has_records = _tables_in(one) if isinstance(opened[0], Follow | Replay) else ([], True)
-            corpora += tables
-            sources += opened if has_records else []
+            files = _files_in(one) if isinstance(opened[0], Follow | Replay) else []
+            tables = [file for file in files if file.size and not _holds_records(file.path)]
+            has_records = not files or len(tables) < len(files)
+            corpora += _loaded(tables, may_be_notes=has_records)
+            # A replay takes these for read, and so does not warn that it has passed them over.
+            done = {file.path: [file.stamp, None] for file in tables if isinstance(opened[0], Replay)}
+            sources |= dict.fromkeys(opened if has_records else [], done)
     if not sources and not corpora:
         raise TweetlabError("No source of posts was given.")
     return sources, corpora
 
 
-def _tables_in(path: str | os.PathLike[str]) -> tuple[list[Corpus], bool]:
-    """The posts of spreadsheets, archives and the like; and are there raw records too, or yet to come?"""
+def _files_in(path: str | os.PathLike[str]) -> list[storage.File]:
+    """A folder may be empty, for a collector to fill. A path that names nothing is a slip."""
+    whole = storage.absolute(path)
+    return files_in(whole) if os.path.isdir(whole) else storage.list_files(path)
+
+
+def _loaded(tables: list[storage.File], may_be_notes: bool) -> list[Corpus]:
+    """The posts of spreadsheets, archives and whatever else is not raw records."""
     try:
-        files = storage.list_files(path)
-    except TweetlabError:
-        if not os.path.isdir(storage.absolute(path)):
-            raise
-        return [], True
-    others = [file.path for file in files if file.size and not _holds_records(file.path)]
-    has_records = len(others) < len(files)
-    try:
-        return [load(others, progress=False)] if others else [], has_records
+        return [load([file.path for file in tables], progress=False)] if tables else []
     except TweetlabError as error:
-        if has_records and str(error).startswith("No posts found"):  # a README beside the records
-            return [], True
+        if may_be_notes and str(error).startswith("No posts found"):  # a README beside the records
+            return []
         raise
 
 

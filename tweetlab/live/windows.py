@@ -56,10 +56,9 @@ class Windows:
     def stats(self, window: str, now: int, lists: bool = True) -> Stats:
         chosen = _chosen(window, now)
         rows, sketch = self.headlines.filter(chosen), self.ever if window == EVER else self.by_slot
-        return Stats(
-            **rows.select(_TOTALS).row(0, named=True) | (sketch.counts(chosen) if lists else {}),
-            recent=last_minute(rows.select(_slot // SECOND, "posts")),
-        )
+        figures = rows.select(_TOTALS).row(0, named=True)
+        figures.update(sketch.counts(chosen) if lists else {})
+        return Stats(**figures, recent=last_minute(rows.select(_slot // SECOND, "posts")))
 
     def posts(self, now: int) -> dict[str, int]:
         """How many posts each window holds."""
