@@ -151,6 +151,13 @@ def test_what_is_left_out_is_said(tmp_path):
     ]
 
 
+def test_a_table_that_cannot_be_read_is_named(tmp_path):
+    write_lines(tmp_path / "a.jsonl", [tweet(1)])
+    (tmp_path / "b.csv").write_text("width,height\n1,2\n")
+    with pytest.warns(tl.TweetlabWarning, match="b.csv"):
+        assert tl.replay(tmp_path).posts == 1
+
+
 def test_a_failure_keeps_what_came_before_it():
     with tl.watch(pipe := Pipe()) as live:
         pipe.send([tweet(1)])

@@ -1,6 +1,7 @@
 """From what a user names to the sources to read, and the stored posts that no source can deliver."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -15,7 +16,7 @@ from tweetlab.collectors.source import Cursor, Source
 from tweetlab.collectors.stored import files_in, read_blocks
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.loading import load
-from tweetlab.errors import TweetlabError
+from tweetlab.errors import TweetlabError, TweetlabWarning
 from tweetlab.readers.json_lines import read_lines
 
 One: TypeAlias = str | os.PathLike[str] | Source | Corpus
@@ -47,7 +48,7 @@ def open_origins(
             files = _files_in(one) if isinstance(opened[0], Follow | Replay) else []
             tables = [file for file in files if file.size and not _holds_records(file.path)]
             has_records = not files or len(tables) < len(files)
-            corpora += _loaded(tables, may_be_notes=has_records)
+            corpora += _loaded(tables, is_all=not has_records)
             # A replay takes these for read, and so does not warn that it has passed them over.
             done = {file.path: [file.stamp, None] for file in tables if isinstance(opened[0], Replay)}
             sources |= dict.fromkeys(opened if has_records else [], done)
@@ -62,14 +63,16 @@ def _files_in(path: str | os.PathLike[str]) -> list[storage.File]:
     return files_in(whole) if os.path.isdir(whole) else storage.list_files(path)
 
 
-def _loaded(tables: list[storage.File], may_be_notes: bool) -> list[Corpus]:
+def _loaded(tables: list[storage.File], is_all: bool) -> list[Corpus]:
     """The posts of spreadsheets, archives and whatever else is not raw records."""
     try:
         return [load([file.path for file in tables], progress=False)] if tables else []
     except TweetlabError as error:
-        if may_be_notes and str(error).startswith("No posts found"):  # a README beside the records
-            return []
-        raise
+        if is_all:
+            raise
+        if not all(file.path.lower().endswith((".md", ".txt")) for file in tables):  # notes beside records
+            warnings.warn(str(error), TweetlabWarning, stacklevel=4)
+        return []
 
 
 def _holds_records(path: str) -> bool:
