@@ -1,6 +1,7 @@
 """The lines of an HTTP stream, read in bulk."""
 
 import contextlib
+import io
 import queue
 import threading
 import time
@@ -59,16 +60,13 @@ def _lines_then_fault(reply: requests.Response) -> Iterator[Lines | Interruption
     try:
         with reply:
             for pieces in _content(reply):
-                lines: list[bytes] = []
-                for piece in pieces:
-                    *ended, rest = piece.split(b"\n")
-                    if ended and unfinished:
-                        ended[0] = bytes(unfinished) + ended[0]
-                        unfinished.clear()
-                    lines += map(bytes.rstrip, ended)
-                    unfinished += rest
+                lines = io.BytesIO(b"".join(pieces)).readlines()  # several times as fast as `split`
+                rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
                 if lines:
-                    yield Lines(lines, time.time())
+                    lines[0] = bytes(unfinished) + lines[0]
+                    unfinished.clear()
+                    yield Lines(list(map(bytes.rstrip, lines)), time.time())
+                unfinished += rest
                 if len(unfinished) > MAX_LINE_BYTES:
                     yield Interruption(f"a line is over the limit of {MAX_LINE_BYTES >> 20} MB", "http")
                     return
