@@ -12,7 +12,7 @@ report: $(VENV)/.base
 	$(BIN)/tweetlab report "$(SOURCE)" --out "$(OUT)"
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lab: $(VENV)/.dev
 	$(BIN)/jupyter lab notebooks
@@ -36,6 +36,7 @@ bench: $(VENV)/.bench
 
 figures: report
 	cp $(OUT)/figures/words-commonest-words-in-posts-tagged-rain.png figures/words.png
+	cp $(OUT)/figures/compare-*burst*.png figures/overview.png
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)

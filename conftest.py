@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["TWEETLAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["TWEETLAB_STATE"] = str(tmp_path_factory.mktemp("state"))
     os.environ["TWEETLAB_KEY_FILE"] = str(tmp_path_factory.mktemp("key") / "pseudonyms.key")
 
 

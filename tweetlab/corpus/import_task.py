@@ -47,10 +47,10 @@ def run_task(
     task: Task, root: str, settings: str, options: Mapping[str, Any], meter: Meter
 ) -> dict[str, Receipt]:
     """Read the task's files into parts. A part's name follows from its input, so a rerun writes the same."""
-    name = task.name
+    name, size = task.name, task.size
     writer = _MeteredWriter(root, cache.digest(name, settings), task.turn, task.turns)
     behind = -task.span[0] if task.span else 0
-    writer.on_checkpoint = lambda: meter.report(name, min(task.size, (behind + raw.tell()) / task.turns))
+    writer.on_checkpoint = lambda: meter.report(name, min(size, (behind + raw.tell()) / task.turns))
     for file in task.files:
         writer.begin(file.path)
         with storage.open_file(file.path) as raw:

@@ -4,7 +4,7 @@ import ipaddress
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 import polars as pl
 from publicsuffixlist import PublicSuffixList
@@ -98,6 +98,7 @@ def _domains(parts: pl.DataFrame) -> pl.Series:
     return hosts.replace_strict(known, default=None, return_dtype=pl.String)
 
 
+@lru_cache(1 << 16)
 def _domain(host: str) -> str | None:
     with suppress(ValueError):
         return str(ipaddress.ip_address(host.strip("[]")))

@@ -91,7 +91,7 @@ def _tokenize(
     # A document is a text in a language, and a unit is a chunk in a language.
     text, language, document_of_post = distinct_pairs(text_of_post, language_of_code[code_of_post])
     chunks, documents = split_chunks(unique_texts.gather(text))
-    chunk, language, unit_of_chunk = distinct_pairs(documents.values, np.repeat(language, documents.lengths))
+    chunk, language, unit_of_chunk = _units(documents, language, len(chunks))
     units = pl.DataFrame({"chunk": chunks.gather(chunk), "language": languages.gather(language)})
 
     tokens = _with_terms(_words(units, tokenizer), tokenizer)
@@ -100,8 +100,17 @@ def _tokenize(
     (terms, term_of_token), (words, word_of_token) = distinct(tokens["term"]), distinct(tokens["word"])
     term, word, column_of_token = distinct_pairs(term_of_token, word_of_token)
     unit_columns = Rows.of_lengths(np.bincount(tokens["unit"], minlength=units.height), column_of_token)
-    posts = Rows(documents.offsets, unit_of_chunk).expand(unit_columns).take(document_of_post)
+    posts = Rows(documents.offsets, unit_of_chunk).expand(unit_columns)
+    if len(text) < len(texts):
+        posts = posts.take(document_of_post)
     return posts, pl.DataFrame({"term": terms.gather(term), "word": words.gather(word)})
+
+
+def _units(documents: Rows, languages: Integers, chunks: int) -> tuple[Integers, Integers, Integers]:
+    """The distinct pairs of a chunk and its document's language, and each chunk's place among them."""
+    if not languages.any():  # there is only one
+        return np.arange(chunks), np.zeros(chunks, int), documents.values
+    return distinct_pairs(documents.values, np.repeat(languages, documents.lengths))
 
 
 def _words(units: pl.DataFrame, tokenizer: Tokenizer) -> pl.DataFrame:
