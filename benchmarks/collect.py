@@ -35,6 +35,8 @@ def real_posts() -> list[tuple[bytes, bytes]]:
     halves = []
     for post in posts:
         data = post["data"] | {"id": "<id>", "edit_history_tweet_ids": []}
+        for included in post.get("includes", {}).get("tweets", []):  # tweepy warns of a post without it
+            included.setdefault("edit_history_tweet_ids", [included["id"]])
         message = {"data": data, "includes": post.get("includes", {})}
         message["matching_rules"] = [{"id": "1", "tag": "tweetlab"}]
         halves.append(_halves(message))
