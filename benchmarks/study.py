@@ -77,15 +77,15 @@ def with_times_in_ids(source: Path, out: Path) -> Path:
 
 
 def as_toolkit_csv(source: Path, out: Path) -> Path:
-    names = {"id": "message_id", "author_id": "user_id", "author": "username", "original_id": "repost_id"}
-    names |= {"reply_to_id": "reply_id", "text": "message", "created_at": "timestamp", "urls": "urls"}
-    posts = pl.concat(tl.load(source).frames([*names, "kind"])).with_columns(
+    # The toolkit goes by the order of the columns, and tweetlab by their names.
+    names = ["id", "author_id", "author", "retweet_id", "reply_to_id", "text", "created_at", "urls"]
+    posts = pl.concat(tl.load(source).frames([*names[:3], *names[4:], "original_id", "kind"])).with_columns(
         pl.col("created_at").dt.epoch("s"),
         pl.col("urls").list.join(" "),
-        pl.when(kind="repost").then("original_id"),
+        retweet_id=pl.when(kind="repost").then("original_id"),
     )
     out.mkdir()
-    posts.select(*names).rename(names).write_csv(out / "posts.csv")
+    posts.select(names).write_csv(out / "posts.csv")
     return out
 
 

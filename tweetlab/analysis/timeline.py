@@ -37,12 +37,17 @@ def timeline(corpus: Corpus, every: str | None = "1h", tz: str | None = "UTC") -
     zone, span = as_zone(tz).key, time_span(corpus)
     period = as_period(every) if every else suitable_period(span)
     starts = period_starts(span, period, zone)
-    counts = corpus.reduce(partial(_count, period=period, zone=zone), add_counts, ["created_at"])
+    counts = count_by_period(corpus, period, zone)
     table = starts.to_frame("time").join(counts, on="time", how="left", maintain_order="left")
     down = pl.Series(overlaps_gap(starts, period, corpus.account.gaps))
     result = to_pandas(table.with_columns(pl.col("posts").fill_null(pl.when(~down).then(0))))
     result.attrs = {"period": describe_period(period), "seconds": period_seconds(period)}
     return result
+
+
+def count_by_period(corpus: Corpus, period: str, zone: str) -> pl.DataFrame:
+    """time, posts for the periods that hold posts, in time order."""
+    return corpus.reduce(partial(_count, period=period, zone=zone), add_counts, ["created_at"]).sort("time")
 
 
 def time_span(corpus: Corpus) -> tuple[dt.datetime, dt.datetime] | None:

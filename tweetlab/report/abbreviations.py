@@ -51,6 +51,11 @@ def about_glossary(glossary: "pd.DataFrame") -> Markdown:
     )
 
 
+def is_notable(glossary: "pd.DataFrame") -> bool:
+    """One post's joke is not a finding."""
+    return bool((glossary["documents"] > 1).any())
+
+
 def sections(glossary: "pd.DataFrame", n: int | None) -> list[object]:
     """The plots and tables that a glossary of posts has the material for."""
     if glossary.empty:

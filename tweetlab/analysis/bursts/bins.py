@@ -13,10 +13,9 @@ import polars as pl
 
 from tweetlab import parallel
 from tweetlab.analysis.numbered import NumberedPart, distinct_sorted, read_rows, term_count
-from tweetlab.analysis.timeline import as_period, period_of, period_seconds, suitable_period
+from tweetlab.analysis.timeline import as_period, count_by_period, period_seconds, suitable_period
 from tweetlab.corpus.arguments import as_zone
 from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import add_counts
 from tweetlab.corpus.lexicon import Lexicon
 from tweetlab.errors import TweetlabError
 
@@ -53,7 +52,7 @@ def choose_bins(corpus: Corpus, every: str | None, tz: str | None) -> Bins:
     corpus.require("created_at")
     zone = as_zone(tz).key
     period = as_period(every) if every else _suitable(corpus)
-    counts = _histogram(corpus, period, zone)
+    counts = count_by_period(corpus, period, zone)
     if len(counts) > MAX_PERIODS:
         raise TweetlabError(
             f"every={period!r} gives {len(counts):,} periods, over the limit of {MAX_PERIODS:,}."
@@ -79,7 +78,7 @@ def count_by_bin(parts: Sequence[NumberedPart], bins: Bins, numbers: np.ndarray)
 
 def busy_span(corpus: Corpus) -> tuple[tuple[dt.datetime, dt.datetime] | None, int]:
     """The span without the first and the last 1% of the posts, which may be strays; and the dated posts."""
-    counts = _histogram(corpus, "10s", "UTC")
+    counts = count_by_period(corpus, "10s", "UTC")
     if counts.is_empty():
         return None, 0
     running = counts["posts"].cum_sum()
@@ -93,15 +92,6 @@ def _suitable(corpus: Corpus) -> str:
     """A period that holds about a hundred posts, or fewer if that leaves too few periods."""
     span, posts = busy_span(corpus)
     return suitable_period(span, most=min(max(posts // 100, 100), 1000))
-
-
-def _histogram(corpus: Corpus, period: str, zone: str) -> pl.DataFrame:
-    start = period_of(pl.col("created_at").drop_nulls(), period, zone).alias("time")
-    return corpus.reduce(partial(_tally, start), add_counts, ["created_at"]).sort("time")
-
-
-def _tally(value: pl.Expr, posts: pl.DataFrame) -> pl.DataFrame:
-    return posts.select(value).to_series().value_counts(name="posts").cast({"posts": pl.Int64})
 
 
 def _uses(part: NumberedPart) -> np.ndarray:
