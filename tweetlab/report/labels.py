@@ -15,7 +15,8 @@ def label_points(axes: Axes, dots: Sequence[tuple[str, np.ndarray, float]]) -> N
     """Each dot is a name, a place and an area. Earlier ones choose first; one with no room goes unnamed."""
     axes.autoscale_view()
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
-    scale = axes.figure.bbox.size * 72 / axes.figure.dpi * [0.98, 0.92] / np.ptp(limits, axis=1)  # to points
+    points = np.array(axes.figure.bbox.size) * 72 / axes.figure.dpi * [0.98, 0.92]  # less margins and title
+    scale = points / np.ptp(limits, axis=1)
     taken = [(place * scale, np.full(2, np.sqrt(area) / 2)) for _, place, area in dots]  # centres, half sizes
     for name, place, area in dots:
         text = legible(name, 24)
