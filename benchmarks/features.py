@@ -73,7 +73,8 @@ def with_lxml(source: str, out: str) -> Work:
 
 
 def from_raw(source: str, out: str) -> Work:
-    import scipy.sparse  # noqa: F401 - as the others' imports, it is not timed
+    import pandas  # noqa: F401 - as with the others, imports are not timed
+    import scipy.sparse  # noqa: F401
 
     from tweetlab import featurize, load
 
