@@ -85,7 +85,7 @@ def test_a_zip_whose_index_hides_a_member_says_so():
 
 
 def test_a_damaged_member_costs_that_member_and_is_named():
-    batch = read(tarred({"a.zip": zipped({"x": POSTS})[:500], "b.gz": b"\x1f\x8b junk", "c": lines(v1())}))
+    batch = read(tarred({"a.zip": zipped({"x": POSTS})[:20], "b.gz": b"\x1f\x8b junk", "c": lines(v1())}))
     assert counts(batch) == (1, 0, 2)
     assert [reject.member for reject in batch.tally.rejects] == ["a.zip", "b.gz"]
 

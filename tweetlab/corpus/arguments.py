@@ -56,6 +56,8 @@ def as_moment(value: Moment, tz: str | dt.tzinfo | None = None) -> dt.datetime |
     """
     if value is None or value == "":
         return None
+    if value != value:  # pandas' NaT, as from the min() of no times
+        raise TweetlabError(f"{value!r} is not a time. Give None for no limit.")
     if isinstance(value, dt.date):
         moment = value if isinstance(value, dt.datetime) else dt.datetime.combine(value, dt.time())
     else:
@@ -66,7 +68,7 @@ def as_moment(value: Moment, tz: str | dt.tzinfo | None = None) -> dt.datetime |
 def _parse_moment(text: str) -> dt.datetime:
     from dateutil import parser
 
-    if not re.search(r"\d{4}", text):
+    if not re.search(r"\d{4}", text) or re.fullmatch(r"\d{6}", text):
         raise TweetlabError(f"{text!r} has no four-digit year. Write it as 2015-06-14 or 2015-06-14 09:30.")
 
     def zone(name: str | None, offset: int | None) -> int | None:
@@ -74,10 +76,13 @@ def _parse_moment(text: str) -> dt.datetime:
             raise ValueError(f"{name} can mean several zones; give an offset, or tz=")
         return offset
 
+    # dateutil takes "UTC+2" to be behind UTC, as POSIX does, and "2015.06" for a year and a fraction.
+    plain = re.sub(r"(?i)(?:GMT|UTC) ?(?=[+-]\d)", "", re.sub(r"^(\d{4})\.(\d\d)$", r"\1-\2", text))
     orders = [False] if re.match(r"\d{4}", text) else [False, True]
     try:
         readings = {
-            parser.parse(text, dayfirst=first, default=dt.datetime(1, 1, 1), tzinfos=zone) for first in orders
+            parser.parse(plain, dayfirst=first, default=dt.datetime(1, 1, 1), tzinfos=zone)
+            for first in orders
         }
     except (ValueError, OverflowError) as error:
         raise TweetlabError(f"{text!r} is not a time ({error}). Write it as 2015-06-14 09:30.") from None

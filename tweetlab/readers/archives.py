@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Self
 
+from tweetlab.readers import cut_zip
 from tweetlab.readers.document import Document
 
 # RuntimeError is for a password or a rare method, and OSError for an offset that lies outside the file.
@@ -31,15 +32,19 @@ def is_office_file(document: Document) -> bool:
     """A workbook or a Word file is a zip, but is one document."""
     if not document.head.startswith(_ZIP):
         return False
-    with zipfile.ZipFile(document.seekable()) as archive:
-        found = not {"[Content_Types].xml", "xl/workbook.xml"}.isdisjoint(archive.namelist())
+    found = False
+    if zipfile.is_zipfile(document.seekable()):
+        with zipfile.ZipFile(document.stream) as archive:
+            found = not {"[Content_Types].xml", "xl/workbook.xml"}.isdisjoint(archive.namelist())
     document.stream.seek(0)
     return found
 
 
 def members(document: Document) -> Iterator[tuple[str, int, Callable[[], Any]]]:
     """Each file's name, its size in the archive, and a call that opens it. Links are not followed."""
-    if document.head.startswith(_ZIP):
+    if document.head.startswith(_ZIP) and not zipfile.is_zipfile(document.seekable()):
+        yield from cut_zip.members(document.stream)
+    elif document.head.startswith(_ZIP):
         with zipfile.ZipFile(document.seekable()) as archive:
             for entry in archive.infolist():
                 if not entry.filename.endswith("/"):

@@ -93,6 +93,11 @@ class RecordReader:
 
     def _wrapped_records(self, fields: dict[str, Any]) -> list[dict[str, Any]]:
         """The records that a script or a database has put under a key of its own."""
+        hits = fields.get("hits")
+        if isinstance(hits, dict) and isinstance(found := hits.get("hits"), list):  # Elasticsearch's reply
+            fields = {"items": [hit.get("_source") for hit in found if isinstance(hit, dict)]}
+        elif all(map(str.isdecimal, fields)):  # each record under its id
+            fields = {"items": list(fields.values())}
         for value in map(fields.get, _WRAPPER_KEYS):
             records = [
                 item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)

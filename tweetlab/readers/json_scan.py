@@ -7,6 +7,8 @@ import msgspec
 
 from tweetlab.readers.json_records import FORMATS, TOO_DEEP, RecordReader
 from tweetlab.readers.record import value_end
+from tweetlab.readers.torn_pages import whole_part
+from tweetlab.readers.twitter_v2 import PAGES
 
 MAX_RECORD_BYTES = 256 << 20
 TOO_LARGE = f"a record is over the limit of {MAX_RECORD_BYTES >> 20} MB"
@@ -97,6 +99,9 @@ class Scanner:
         """Move to the next record in its own right, past pieces of the broken one that look like records."""
         if counted:
             self.reader.batch.reject(self.line, "not valid JSON")
+            page = whole_part(self.data, self.at)
+            if self.reader.recognise(page) is PAGES:
+                self.reader.read(msgspec.json.encode(page), self.line)
         holders: set[bytes] = set()
         self._move_to(self.at + 1)
         while True:

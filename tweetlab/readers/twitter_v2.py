@@ -218,8 +218,9 @@ def _is_flat(fields: dict[str, Any]) -> bool:
     return only_defaults or not _FLAT_KEYS.isdisjoint(fields)
 
 
+PAGES = JsonFormat("x v2", Page, _is_page, _read_page)
 FORMATS = [
-    JsonFormat("x v2", Page, _is_page, _read_page),
+    PAGES,
     JsonFormat(
         "x v2 flattened", Tweet, _is_flat, _read_flat, found_inside=("data", "includes", "tweets", "posts")
     ),

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from tweetlab import storage
 from tweetlab.hoards.documents import Document, storable
 from tweetlab.hoards.ids import batches
 from tweetlab.hoards.sources.source import Fields, Reader, Source, matches
+from tweetlab.readers.encoding import encoding_of
 
 TEXT_ENDINGS = (".txt", ".text", ".md", ".markdown", ".rst")
 POST_ENDINGS = (".json", ".jsonl", ".ndjson", ".js", ".csv", ".tsv", ".xlsx", ".xml", ".parquet", ".car")
@@ -68,9 +67,7 @@ def _read(collection: str, paths: dict[str, str], by_folder: bool) -> Iterator[D
 def _text_of(path: str) -> str:
     if os.path.getsize(path) > LARGEST_FILE:
         raise ValueError(f"it is over the limit of {LARGEST_FILE >> 20} MB for one document")
-    text = from_bytes(
-        storage.read_bytes(path), threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if text is None:
-        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    data = storage.read_bytes(path)
+    if not (encoding := encoding_of(data)):
+        raise ValueError("it is not text")
+    return data.decode(encoding, "replace").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")

@@ -13,6 +13,13 @@ _ZONE_STEP = 15 * _MINUTE
 _CLOCK = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
 _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00:00)?$"
 _NUMERIC_DATE = re.compile(r"(?<![\d/.:-])\d\d?([/.-]) ?\d\d?\1 ?(?:\d{4}|\d\d)(?![\d/])")
+_SHORT_DATE = r"^(?<first>\d\d)[/.-](?<middle>\d\d?)[/.-](?<last>\d\d?)(?:$|[ T,])"
+_RESPELLINGS = {  # of clocks, as spreadsheets write them in the Nordic countries, Indonesia and East Asia
+    r"(\d[/.-]\d+[/.-]\d+)[ T,]+(?:klo? |kl\. )?(\d\d?)\.(\d\d)\b": "${1} ${2}:${3}",
+    r"( \d\d?:\d\d)\.(\d\d)\b": "${1}:${2}",
+    rf"(?:오전|上午|午前) ?({_CLOCK})": "${1} AM",
+    rf"(?:오후|下午|午後) ?({_CLOCK})": "${1} PM",
+}
 _HALF_DAY = re.compile(r"1:00\s*[ap]\.?m\b", re.IGNORECASE)
 _NOISE = re.compile(r"\(.*\)|[·@]| - |\b(?:GMT|UTC)(?=[+-]\d)")
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "WET": 0}
@@ -86,6 +93,8 @@ class DateReader:
         is_open = (month != day).fill_null(False)
         fits = {name: near(frame[name], frame["by_id"]) for name in ("month_first", "day_first")}
         trusted = (fits["month_first"] | fits["day_first"]).sum() > frame["by_id"].count() / 2
+        if not trusted and self.dayfirst is None:
+            _check_year_is_last(written)
         only = {
             name: (frame[name].is_not_null() & other.is_null()) | (is_open & fits[name] & trusted)
             for name, other in (("month_first", day), ("day_first", month))
@@ -105,6 +114,17 @@ class DateReader:
         raise AmbiguousDates(
             f"the date {undecided[0]!r} could have the day or the month first, and {cause};"
             " load it with dayfirst=True or dayfirst=False"
+        )
+
+
+def _check_year_is_last(written: pl.Series) -> None:
+    """In 20-02-03, 20-02-04 and 20-02-15, what would be the year changes more often than the day."""
+    cells = written.filter(written.str.contains(_SHORT_DATE))
+    first, middle, last = cells.str.extract_groups(_SHORT_DATE).struct.unnest().cast(pl.Int64)
+    if last.n_unique() > first.n_unique() and (middle <= 12).all() and last.is_between(1, 31).all():
+        raise AmbiguousDates(
+            f"the date {cells[0]!r} could have the year first; if so, save it with four-digit years,"
+            " and if not, load it with dayfirst=True or dayfirst=False"
         )
 
 
@@ -134,6 +154,9 @@ def _counted_times(written: pl.Series) -> pl.Series:
 def _both_readings(written: pl.Series) -> pl.DataFrame:
     """Times are nearly all distinct, but their days and their clocks are few, so each is read apart."""
     cell = pl.col("cell")
+    if written.str.contains(r"[ T]\d\d?\.\d|[오午]").any():
+        for pattern, respelled in _RESPELLINGS.items():
+            written = written.str.replace(pattern, respelled)
     parts = written.to_frame("cell").select(
         day=cell.str.replace(_CLOCK, "1:00"), clock=cell.str.extract(_CLOCK, 0)
     )

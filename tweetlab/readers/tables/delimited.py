@@ -10,6 +10,7 @@ from itertools import islice
 
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.document import Document, FileFormat
+from tweetlab.readers.encoding import encoding_of
 from tweetlab.readers.tables.csv_rows import Layout, read_frames
 from tweetlab.readers.tables.header import MAX_COLUMNS, SEARCHED_ROWS, Header, describe_lack, find_header
 from tweetlab.readers.tables.names import recognise
@@ -17,28 +18,17 @@ from tweetlab.readers.tables.table import Table
 
 BLOCK_BYTES = 8 << 20
 _TABLE_NAME = re.compile(r"\.(?:csv|tsv|tab|psv)(?:\.\w+)?$", re.IGNORECASE)
-_ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "cp932",
-    "cp949",
-    "gb18030",
-    "big5",
-    *(f"cp{n}" for n in range(1250, 1257)),
-]
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def _utf8(blocks: Iterable[bytes], batch: Batch | None = None) -> Iterator[bytes]:
     """The encoding is told from the first lines, and the first that are not ASCII."""
-    import chardet
-
     decoder, encoding = None, ""
     for block in blocks:
         if not encoding and not block.isascii():
             lines = enumerate(io.BytesIO(block))
             sample = b"".join(islice((line for place, line in lines if place < 4 or not line.isascii()), 24))
-            encoding = (chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8").lower()
+            encoding = encoding_of(sample) or "utf-8"
             if not encoding.startswith("utf-8"):
                 decoder = codecs.getincrementaldecoder(encoding)("replace")
                 if batch is not None:
@@ -76,7 +66,7 @@ def _matches(document: Document) -> bool:
     """Under another name than a table's, the header must be unmistakable: a README may hold a table too."""
     if _TABLE_NAME.search(document.name):
         return True
-    is_binary = b"\0" in document.head[:1_024] and not document.head.startswith(codecs.BOM_UTF16_LE)
+    is_binary = b"\0" in document.head[:1_024] and not document.head.startswith(_UTF16_MARKS)
     if is_binary or document.name.lower().endswith((".md", ".rst", ".html")):
         return False
     try:

@@ -34,12 +34,17 @@ def _text_key(document: Document) -> str | None:
     given = document.options.get("columns", {})
     columns = recognise(list(fields), given)
     roles = columns.roles
-    if "text" not in roles or any(isinstance(value, dict) for value in fields.values()):
+    if "text" not in roles:
         return None
-    # A payload never has its author as a plain name. An error's "message" has no id, author and time.
-    has_name = isinstance(fields.get(roles.get("author")), str)
+    is_payload = RecordReader(Batch()).recognise(fields)
+    is_dated_post = fold(roles["text"]) in _SURE_NAMES and {"id", "created_at"} <= roles.keys()
+    if dict in map(type, fields.values()) and (is_payload or not is_dated_post):
+        return None
+    # A payload never has its author as a plain name, nor a flag for a repost.
+    is_plain = isinstance(fields.get(roles.get("author")), str) or "is_repost" in roles
+    # An error's "message" has no id, author and time.
     is_sure = fold(roles["text"]) in _SURE_NAMES or "text" in given or len(set(roles.values())) > 2
-    is_table = columns.own or (is_sure and (has_name or not RecordReader(Batch()).recognise(fields)))
+    is_table = columns.own or (is_sure and (is_plain or not is_payload))
     return roles["text"] if is_table and isinstance(fields[roles["text"]], str | None) else None
 
 
@@ -59,7 +64,7 @@ class _RowReader(RecordReader):
             fields = {}
         if not self._is_row(fields):
             return super().read(raw, line)
-        self.rows.append(fields)
+        self.rows.append(_spread(fields) if dict in map(type, fields.values()) else fields)
         return self.flush() if len(self.rows) >= _ROWS else None
 
     def recognise(self, fields: dict[str, Any]) -> JsonFormat | None:
@@ -79,6 +84,14 @@ class _RowReader(RecordReader):
             keys |= dict.fromkeys(self.table.header)
             columns = (to_series([row.get(key) for row in rows]) for key in keys)
             self.table.add(pl.DataFrame(dict(zip(distinct_names(keys), columns, strict=True))))
+
+
+def _spread(fields: dict[str, Any]) -> dict[str, Any]:
+    """Give the fields of an account's object columns of their own, as `author.id`."""
+    for key in "author", "user":
+        if isinstance(fields.get(key), dict):
+            fields |= {f"{key}.{name}": value for name, value in fields.pop(key).items()}
+    return fields
 
 
 def _read(document: Document, batch: Batch) -> None:

@@ -6,6 +6,7 @@ from tweetlab.readers import twitter_text
 from tweetlab.readers.schema import WORDS
 from tweetlab.readers.tables import cells
 from tweetlab.readers.tables.dates import DateReader, id_times, near, without_zone_error
+from tweetlab.readers.tables.escapes import unescaped
 from tweetlab.readers.tables.ids import exact_ids, most_texts
 from tweetlab.readers.tables.names import Columns
 
@@ -50,8 +51,7 @@ def _text(table: pl.DataFrame, columns: Columns) -> pl.Series:
     text = table.select(pl.coalesce(*fuller, "text").alias("text")).to_series()
     if columns.family == "twarc-csv":
         text = text.str.replace_all(r"\n", "\n", literal=True)
-    escaped = text.str.contains(r"&#?[0-9A-Za-z]+;").arg_true()
-    return text.scatter(escaped, pl.Series(map(twitter_text.unescape, text.gather(escaped)), dtype=pl.String))
+    return unescaped(text)
 
 
 def _ids(table: pl.DataFrame) -> list[pl.Series]:
