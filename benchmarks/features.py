@@ -2,7 +2,6 @@
 
 import html
 import re
-import shutil
 import sys
 import tempfile
 import time
@@ -86,7 +85,9 @@ def from_imported(source: str, out: str) -> Work:
     from tweetlab.corpus import cache
 
     load(source)
-    shutil.rmtree(Path(cache.root(), "derived"), ignore_errors=True)  # so that tokenising is timed
+    for made in ("tokens.npy", "vocabulary.arrow"):  # so that tokenising is timed
+        for path in Path(cache.root()).glob(f"derived/*.{made}"):
+            path.unlink()
     return from_raw(source, out)
 
 
