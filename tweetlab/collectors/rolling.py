@@ -22,6 +22,8 @@ from tweetlab.collectors.sink import Sink
 from tweetlab.collectors.source import back_off, log
 from tweetlab.errors import TweetlabError
 
+_UPLOADS = 8  # at a time
+
 
 @dataclass
 class _File:
@@ -146,14 +148,18 @@ class RollingFiles(Sink):
         return files
 
     def _publish(self, files: list[_File]) -> None:
-        for file in files:
-            path = self._location(file)
-            is_visible = path != self._spooled(file)
-            if path.exists() and not (is_visible and file.ending == PLAIN):
-                targets.publish(path, f"{self.target}/{file.stem}", file.ending, self._spool / "draft")
-                if is_visible:
-                    path.unlink()
-            self._published.put(file)
+        with ThreadPoolExecutor(_UPLOADS if storage.is_remote(self.target) else 1) as pool:
+            list(pool.map(self._publish_one, files))  # a failure cancels those that have not begun
+
+    def _publish_one(self, file: _File) -> None:
+        path = self._location(file)
+        is_visible = path != self._spooled(file)
+        if path.exists() and not (is_visible and file.ending == PLAIN):
+            draft = self._spool / f"{file.number}.draft"
+            targets.publish(path, f"{self.target}/{file.stem}", file.ending, draft)
+            if is_visible:
+                path.unlink()
+        self._published.put(file)
 
     def _forget_published(self) -> None:
         files = [self._published.get() for _ in range(self._published.qsize())]
