@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import grow, ten_questions
 from benchmarks.measure import Run, best_of, print_table, run_process
 
-POSTS, ROUNDS = 1_000_000, 3
+POSTS, ROUNDS = 1_000_000, 2
 FIRST_LOOK = "import sys, tweetlab as tl; c = tl.load(sys.argv[1]); tl.word_counts(c); tl.top_authors(c)"
 
 
@@ -30,7 +30,7 @@ def whole_processes(folder: Path) -> list[list[object]]:
     if folder == grow.corpus(POSTS):
         rows.append(row("Top words and authors", folder, ours, "`classic`", *in_turns([peer["classic"]], 1)))
     studies = [["-m", "benchmarks.ten_questions", name, folder] for name in ("tweetlab", "duckdb")]
-    ours, theirs = in_turns(studies, 2)
+    ours, theirs = in_turns(studies, 1)
     return [*rows, row("Import and ten questions", folder, ours, "DuckDB", theirs)]
 
 

@@ -20,6 +20,10 @@ Mode = Literal["here", "threads", "processes"]
 # A Dask scheduler's address; LOCAL; or None for the active Dask client, if there is one.
 Scheduler: TypeAlias = str | None
 
+_IDLE_SECONDS = 3
+# A worker needs for each part what it freed after the last, and fresh pages from the system are slow.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+
 
 def workers(scheduler: Scheduler = LOCAL) -> int:
     """How many items are worked on at once: the cluster's threads, `TWEETLAB_WORKERS`, or the cores."""
@@ -95,4 +99,4 @@ def _process_pool() -> Executor:
     # Naming the settings makes loky start fresh workers when one of them changes.
     settings = {key: value for key, value in os.environ.items() if key.startswith(("AWS_", "TWEETLAB_"))}
     one_thread = dict.fromkeys(["POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1")
-    return get_reusable_executor(workers(), timeout=2, env=settings | one_thread)
+    return get_reusable_executor(workers(), timeout=_IDLE_SECONDS, env=settings | one_thread | _KEEP_MEMORY)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = ["author_id", "author", "posts"]
+_UNADDED_ROWS = 2_000_000  # adding many parts at once is faster than adding pairs
 
 
 def top_authors(corpus: Corpus, n: int | None = 10) -> "pd.DataFrame":
@@ -76,7 +77,7 @@ def _concentration(posts: np.ndarray) -> dict:
 
 def _posts_by_author(corpus: Corpus) -> pl.DataFrame:
     corpus.require("author_id")
-    handles = corpus.reduce(_handles, _add_handles, ["author_id", "author", "created_at"])
+    handles = _by_handle(corpus.reduce(_handles, _add_handles, ["author_id", "author", "created_at"]))
     # Few accounts have had two handles, so only those are sorted.
     renamed = pl.col("author_id").is_duplicated()
     latest = (
@@ -93,7 +94,8 @@ def _handles(posts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _add_handles(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
-    return _by_handle(pl.concat([left, right]))
+    both = pl.concat([left, right])
+    return _by_handle(both) if len(both) > _UNADDED_ROWS else both
 
 
 def _by_handle(rows: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from tweetlab.corpus.catalog import Receipt
 from tweetlab.corpus.meter import Meter
 from tweetlab.corpus.part_writer import PartWriter
 from tweetlab.readers.files import read_file
+from tweetlab.readers.rows import rare_collections
 from tweetlab.storage import File
 
 
@@ -51,10 +52,11 @@ def run_task(
     writer = _MeteredWriter(root, cache.digest(name, settings), task.turn, task.turns)
     behind = -task.span[0] if task.span else 0
     writer.on_checkpoint = lambda: meter.report(name, min(size, (behind + raw.tell()) / task.turns))
-    for file in task.files:
-        writer.begin(file.path)
-        with storage.open_file(file.path) as raw:
-            read_file(file.path, raw, writer, options, task.span)
-        behind += file.size
+    with rare_collections():
+        for file in task.files:
+            writer.begin(file.path)
+            with storage.open_file(file.path) as raw:
+                read_file(file.path, raw, writer, options, task.span)
+            behind += file.size
     writer.store()
     return writer.receipts

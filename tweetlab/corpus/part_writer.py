@@ -14,7 +14,7 @@ from tweetlab.readers.batch import Batch, Tally
 from tweetlab.text.entities import fold_tag
 
 PART_ROWS = 150_000
-PART_BYTES = 128 << 20
+PART_BYTES = 96 << 20
 
 
 class PartWriter(Batch):

@@ -12,8 +12,9 @@ from tweetlab.readers.batch import Batch
 from tweetlab.readers.document import HEAD_BYTES, STRIPE_BYTES, Document, FileFormat
 from tweetlab.readers.json_records import RecordReader
 from tweetlab.readers.json_scan import Scanner
+from tweetlab.readers.rows import rare_collections
 
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 16  # small enough to stay in the processor's cache
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\]\s*\Z)')
 _LONG_LINE_BYTES = 16 << 20  # a longer one is not held whole
 _OBJECT_LINE = re.compile(rb'^(?:\{ ?".*\}|"\{\\".*")[ \t\r]*\n', re.MULTILINE)
@@ -26,7 +27,8 @@ def read_lines(lines: Iterable[bytes]) -> Batch:
     ['Fish & #chips']
     """
     batch = Batch()
-    _read_lines(RecordReader(batch), lines, 0)
+    with rare_collections():
+        _read_lines(RecordReader(batch), lines, 0)
     return batch
 
 

@@ -1,5 +1,8 @@
 """Turn posts that readers hand over one at a time into columns."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -9,12 +12,25 @@ from msgspec.structs import astuple
 from tweetlab.readers.schema import SCHEMA, TIME, WORDS, Post
 from tweetlab.readers.times import parse_times
 
-_CHUNK_ROWS = 500  # few enough that the objects are still in the processor's cache when converted
+_CHUNK_ROWS = 150  # few enough that the objects are still in the processor's cache when converted
+_COLLECTION_THRESHOLD = 50_000
 _ARROW = {WORDS: pa.list_(pa.string()), pl.Int64: pa.int64(), pl.Boolean: pa.bool_()}
 _ROW = pa.struct(
     {name: _ARROW.get(kind, pa.string()) for name, kind in SCHEMA.items()}
     | {"extra": pa.null(), "_record": pa.int64()}
 )
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Reading makes millions of short-lived lists, and Python would look for cycles after every 700."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_COLLECTION_THRESHOLD, *usual[1:])
+    try:
+        yield
+    finally:
+        if usual[0] != _COLLECTION_THRESHOLD:  # or else another thread set it, and will put it back
+            gc.set_threshold(*usual)
 
 
 class RowBuffer:
@@ -34,7 +50,11 @@ class RowBuffer:
 
     def frame(self) -> pl.DataFrame:
         self._convert()
-        frame = pl.Series(pa.concat_arrays(self._chunks)).struct.unnest().drop("extra")
+        columns = pa.concat_arrays(self._chunks).flatten()
+        frame = pl.DataFrame(
+            [pl.Series(field.name, column) for field, column in zip(_ROW, columns, strict=True)]
+        )
+        frame = frame.drop("extra")
         times = [parse_times(frame[name]) for name, kind in SCHEMA.items() if kind == TIME]
         names = dict.fromkeys(name for extra in self._extras.values() for name in extra)
         extras = [self._extras.get(row, {}) for row in range(self.count)] if names else []

@@ -99,6 +99,8 @@ _NO_USER, _NO_ENTITIES = User(), Entities()
 def exact_id(holder: Original | Quoted | User) -> str | None:
     """`id_str`, since JavaScript rounds `id`. A large number with a decimal point has been rounded."""
     found = holder.id_str or holder.id
+    if type(found) is str:
+        return found
     if type(found) is float:
         return str(int(found)) if abs(found) < 2**53 else None
     return None if found is None else str(found)

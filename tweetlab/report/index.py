@@ -45,7 +45,8 @@ def _audit(files: pl.DataFrame, rejects: pl.DataFrame) -> list[str]:
         "## Audit",
         fill(
             "Every record is accounted for, before any filter. Records read: {records}. Posts: {posts}."
-            " Duplicates: {duplicates}. Other records, such as delete notices: {other}. Rejected: {rejected}.",
+            " Duplicates: {duplicates}. Other records, such as delete notices: {other}."
+            " Rejected: {rejected}.",
             **files.select(_COUNTS).sum().row(0, named=True),
         ),
         table(shown.sort(pl.col("rejected") == 0, maintain_order=True)),

@@ -18,10 +18,11 @@ _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>tweetlab report</title>
 <style>
-body {{ font: 16px/1.55 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem; color: #222 }}
+body {{ font: 16px/1.55 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem }}
 section + section {{ border-top: 1px solid #ccc; margin-top: 3rem }}
 img {{ max-width: 100% }} pre {{ white-space: pre-wrap; background: #f4f4f4; padding: .7rem }}
 table {{ border-collapse: collapse; font-size: .85rem; display: block; overflow-x: auto }}
