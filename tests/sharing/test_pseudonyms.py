@@ -3,6 +3,7 @@ import json
 import re
 import time
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from tests.samples import corpus_of, tweet, write_lines
 from tweetlab.cli import main
 from tweetlab.text.masking import Masker
 
-MASKER = Masker(b"key", {"ann_b", "annb", "rain", "12345678", "cy.example.org"})
+MASKER = Masker(b"key", {"ann_b", "annb", "rain", "12345678", "cy.example.org", "иван_п", "josé_g", "di.e"})
 
 
 @pytest.mark.parametrize(
@@ -33,6 +34,18 @@ MASKER = Masker(b"key", {"ann_b", "annb", "rain", "12345678", "cy.example.org"})
         ("at://did:plc:abc/app.bsky.feed.post/3k did:plc:abc", "at://X/X/X X"),
         ("https://host.example/@bo/123 bo.bsky.social cy.example.org", "https://host.example/@X/N X X"),
         ("http://annb.tumblr.com/a?via=bo&b=%40bo", "http://X.tumblr.com/a?via=X&b=%40X"),
+        ("@Мария, @renée. @张三 @राहुल @di.e", "@X, @X. @X @X @X"),
+        ("Иван_П и José_G, renée@example.com a.example/José_G", "X и X, X a.example/X"),
+        ("見てhttps://t.co/AbC @annbさん@bo Ann_Bさん", "見てhttps://t.co/X @Xさん@X Xさん"),
+        ("https://m.twitter.com:443/bo www.cy.example.org/a", "https://m.twitter.com:443/X X/X"),
+        (
+            "mirror.example/bo/status/123 a.example/web/x.com/bo",
+            "mirror.example/X/status/N a.example/web/X/X",
+        ),
+        ("a.example/?to=https%3A%2F%2Ftwitter.com%2Fbo", "a.example/?P"),
+        ("a.example/did:plc:abc a.example/bo.bsky.social", "a.example/X a.example/X"),
+        ("a.example/thread/1234567890123456789.html", "a.example/thread/N.html"),
+        ("bo-b.livejournal.com/1.html www.tumblr.com", "X.livejournal.com/1.html www.tumblr.com"),
         ("https://news.example/2015/story-1?id=7 #AnnB", "https://news.example/2015/story-1?id=7 #AnnB"),
     ],
 )
@@ -48,7 +61,7 @@ def test_a_mention_survives_in_no_surroundings(before, after):
 
 def test_long_runs_take_linear_time():
     start = time.process_time()
-    for run in "a", "a.", "a-", "@a.", "a+", "http://a/.":
+    for run in "a", "a.", "a-", "@a.", "a+", "http://a/.", "é", "aé.", "@é":
         assert MASKER.text(run * 30_000)
     assert time.process_time() - start < 20  # a quadratic pattern takes many minutes
 
@@ -69,12 +82,26 @@ def test_pseudonyms_are_consistent_and_keyed(tmp_path):
     assert (tmp_path / "key").stat().st_mode & 0o077 == 0
 
 
+def test_a_handle_has_one_pseudonym_in_any_script_and_without_its_server():
+    authors = ["Иван", "bo_b@host.example", "cy84.bsky.social"]
+    texts = ["@иван.", "a.example/bo_b", "ask Cy84"]
+    table = tl.load(pd.DataFrame({"author": authors, "text": texts})).pseudonymized().posts()
+    assert table["text"][0] == f"@{table['author'][0]}."
+    assert [re.sub(r"anon_\w+", "X", text) for text in table["text"][1:]] == ["a.example/X", "ask X"]
+
+
+def test_jupyters_copy_of_an_earlier_report_is_not_passed_on(tmp_path):
+    write_lines(tmp_path / ".ipynb_checkpoints" / "authors-checkpoint.ipynb", [{"cells": ["@Ann"]}])
+    with pytest.raises(tl.TweetlabError, match="Jupyter's copies"):
+        tl.write_report(tl.SAMPLE, tmp_path, pseudonymize=True)
+
+
 def test_the_key_stays_outside_the_output(tmp_path):
     source = write_lines(tmp_path / "a", [tweet(1)])
     with pytest.raises(tl.TweetlabError, match="Keep it outside"):
         tl.write_report(source, tmp_path / "out", pseudonymize=True, key_file=tmp_path / "out" / "key")
     with pytest.raises(tl.TweetlabError, match="Keep it outside"):
-        tl.load(source).share(tmp_path, table=True, key_file=tmp_path / "key")
+        tl.load(source).share(tmp_path / "out", table=True, key_file=tmp_path / "out" / "key")
 
 
 def test_no_file_of_a_report_on_real_tweets_names_an_author(shared, tmp_path):

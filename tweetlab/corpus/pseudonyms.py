@@ -41,7 +41,9 @@ def pseudonymized(corpus: Corpus, key: bytes) -> Corpus:
 
 
 def _names(posts: pl.DataFrame) -> pl.Series:
-    return _all_names(*posts)
+    """With "ann" for "ann@host.example" and "ann.bsky.social", since people use it elsewhere too."""
+    names = _all_names(*posts)
+    return _all_names(names, names.str.replace_all(r"^@|\b@.+|\.bsky\.social$", ""))
 
 
 def _all_names(*columns: pl.Series) -> pl.Series:

@@ -3,31 +3,49 @@
 import base64
 import hmac
 import re
+import unicodedata
 from collections.abc import Container
 from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+import regex
 
 from tweetlab.text.rules import scan
 
+_MARKS = "".join(sign for sign in map(chr, range(0x2000)) if unicodedata.category(sign)[0] == "M")
 _NAMING = re.compile(
-    r"""(?P<link> (?:https?|at)://\S+ | (?<![\w.@-]) (?:[a-z0-9-]++\.)++ [a-z]{2,}+ (?![\w@]) (?:/\S*)? )
-    | (?P<email> (?<![\w.+-]) [\w.+-]++ @ (?:[\w-]++\.)++ [a-z]{2,}+ (?![\w@]) )
-    | [@＠] (?P<mention> \w [\w.-]{0,255}+ (?:@[\w.-]{1,255}+)? )
+    rf"""(?P<link> (?:https?|at)://\S+ | (?<![\w.@-]) (?:[a-z0-9-]++\.)++ [a-z]{{2,}}+ (?![\w@]) (?:/\S*)? )
+    | (?P<email> (?<![\wÀ-ɏ.+-]) [\wÀ-ɏ.+-]++ @ (?:[\w-]++\.)++ [a-z]{{2,}}+ (?![\w@]) )
+    | [@＠] (?P<mention> (?u: \w [\w{_MARKS}.-]{{0,255}}+ (?:@[\w.-]{{1,255}}+)? ) )
     | (?P<did> did:\w+:[\w.-]*\w )
     | (?P<word> (?<![\w#]) \w++ :? )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_WORD_BEYOND_ASCII = regex.compile(r"(?<![\w#])[A-Za-z0-9_]*+\w++:?")
 _LINK = re.compile(r"(\w+://)?([^/?#]*)(.*?)([.,;:!?)\]\"'”’…]*)", re.DOTALL)
 # Nearly every page of these sites is one person's, or leads to one.
-_SOCIAL_HOST = re.compile(
-    r"(?:^|\.)(?:t\.co|(?:twitter|x|twimg|twitpic|twitlonger|instagram|facebook|tiktok|threads|linkedin|snapchat"
+_SOCIAL_SITE = (
+    r"(?<![\w-])(?:t\.co|(?:twitter|x|twimg|twitpic|twitlonger|instagram|facebook|tiktok|threads|linkedin|snapchat"
     r"|pinterest|flickr|soundcloud|swarmapp|4sq|yfrog)\.com|bsky\.app|threads\.net|(?:fb|t)\.me|(?:vine|tmblr)\.co"
-    r"|ask\.fm|instagr\.am|(?:twitch|periscope|pscp)\.tv|(?:reddit|github)\.com)$",
+    r"|ask\.fm|instagr\.am|(?:twitch|periscope|pscp)\.tv|(?:reddit|github|vk|weibo|patreon|ko-fi)\.com"
+    r"|linktr\.ee|(?:paypal|tellonym|curiouscat)\.me)"
+)
+_SOCIAL_HOST = re.compile(rf"{_SOCIAL_SITE}(?::\d+)?$", re.IGNORECASE)
+_BLOG_HOST = re.compile(
+    r"(?:www\.)?+([\w-]+)(\.(?:(?:livejournal|tumblr|medium|substack|wordpress|blogspot)\.com|dreamwidth\.org))",
     re.IGNORECASE,
 )
-_PERSONAL_PATH = re.compile(r"/(?:@|%40|(?:users?|u|profile|channel)/)", re.IGNORECASE)
+# Mirrors, archives and redirects carry a post's or a profile's address in their own path.
+_PERSONAL_PATH = re.compile(
+    rf"/(?:@|(?:users?|u|c|profile|channel)/|status(?:es)?/\d)|{_SOCIAL_SITE}/.|\bdid:|\.bsky\.social",
+    re.IGNORECASE,
+)
+_POST_ID = re.compile(r"[1-9]\d{16,18}")  # as long as those of X and Mastodon
 _STRUCTURE = re.compile(r"|\d|i|p|u|web|status(?:es)?|photo|video|profile|post|users?|channel")
-_LINK_WORD = re.compile(r"((?:@|%40|\b(?:via|related|screen_name)=)++)?(%[0-9A-F]{2}|\w+)", re.ASCII)
-_NOT_A_WORD = re.compile(r"_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[a-zA-Z]\d|\d[a-zA-Z]|\d{6}|:")
+_LINK_WORD = re.compile(
+    r"((?:@|%40|\b(?:via|related|screen_name)=)++)?(%[0-9A-F]{2}|[A-Za-z0-9_]++(?![À-ɏ])|\w+)"
+)
+_NOT_A_WORD = regex.compile(r"_|\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}{2}|\p{LC}\d|\d\p{LC}|\d{6}|:")
 _SHORTEST_IN_HOST = 4  # leaves www, co and org
 
 
@@ -50,20 +68,28 @@ class Masker:
         return f"post_{self._letters('post', post_id)}"
 
     def text(self, text: str) -> str:
-        return _NAMING.sub(self._replace, text)
+        text = _NAMING.sub(self._replace, text)
+        return text if text.isascii() else _WORD_BEYOND_ASCII.sub(lambda word: self._bare(word[0]), text)
 
     def link(self, link: str) -> str:
         scheme, host, path, end = _LINK.fullmatch(link).groups("")  # type: ignore[union-attr]
-        if scheme == "at://" or "@" in host or host.lower() in self.known:  # on Bluesky a handle is a host
-            return scheme + self.account(host) + self._personal_path(path) + end
+        site = host.lower().removeprefix("www.")
+        if scheme == "at://" or "@" in host or site in self.known:  # on Bluesky a handle is a host
+            return scheme + self.account(site) + self._personal_path(path) + end
         if _SOCIAL_HOST.search(host):
             return scheme + host + self._personal_path(path) + end
+        if site.endswith(".bsky.social"):
+            return scheme + self.account(site) + end
+        is_personal = _PERSONAL_PATH.search(unquote(path))
+        path = self._personal_path(path) if is_personal else _LINK_WORD.sub(self._piece, path)
+        return scheme + self._host(host) + path + end
+
+    def _host(self, host: str) -> str:
+        if blog := _BLOG_HOST.fullmatch(host):
+            return self.account(blog[1].replace("-", "_")) + blog[2]  # a host spells "_" as "-"
         *labels, last = host.split(".")
-        if host.lower().endswith(".bsky.social"):
-            return scheme + self.account(host) + end
         labels = [self._if_known(label) if len(label) >= _SHORTEST_IN_HOST else label for label in labels]
-        path = self._personal_path(path) if _PERSONAL_PATH.search(path) else _LINK_WORD.sub(self._piece, path)
-        return scheme + ".".join([*labels, last]) + path + end
+        return ".".join([*labels, last])
 
     def _replace(self, found: re.Match[str]) -> str:
         if found["link"]:
@@ -72,11 +98,16 @@ class Masker:
             return self.account(found[0])
         if written := found["mention"]:
             kind, spelling = next(scan("@" + written), ("", ""))
-            name = spelling[1:] if kind == "mention" else written
+            whole = written.rstrip(".-")
+            name = spelling[1:] if kind == "mention" and whole.lower() not in self.known else whole
             return "@" + self.account(name) + self.text(written[len(name) :])
-        # A bare handle that is also an ordinary word, such as "rain", stays a word.
-        word = found[0].removesuffix(":")
-        return self._if_known(word) + found[0][len(word) :] if _NOT_A_WORD.search(found[0]) else found[0]
+        return self._bare(found[0])
+
+    def _bare(self, written: str) -> str:
+        """A handle that is also an ordinary word, such as "rain", stays a word."""
+        word = written.removesuffix(":")
+        masked = self._if_known(word)
+        return masked + written[len(word) :] if masked != word and _NOT_A_WORD.search(written) else written
 
     def _personal_path(self, path: str) -> str:
         steps, _, query = path.partition("?")
@@ -93,7 +124,9 @@ class Masker:
         return found[1] + self.account(found[2]) if found[1] else self._if_known(found[2])
 
     def _if_known(self, word: str) -> str:
-        return self.account(word) if len(word) > 2 and word.lower() in self.known else word
+        if len(word) > 2 and word.lower() in self.known:
+            return self.account(word)
+        return self._step(word) if _POST_ID.fullmatch(word) else word
 
     def _letters(self, kind: str, value: str) -> str:
         return base64.b32encode(self._digest(kind, value)[:10]).decode().lower()[:12]
