@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import tweetlab as tl
 from tests.samples import tweet, write_lines
 from tweetlab.cli import main
+from tweetlab.corpus.cache import code_version
 
 DAY = 86_400
 
@@ -49,6 +51,16 @@ def test_show_and_clear(tmp_path, cache, capsys):
     with pytest.raises(tl.TweetlabError, match="Load it again"):
         stale.posts()
     assert len(tl.load(tmp_path / "a")) == 1
+
+
+def test_files_that_only_look_like_the_caches_stay(tmp_path, cache):
+    load(tmp_path, "a").parquet()
+    name = "507f1f77bcf86cd799439011"
+    mine = [f"frames/{name}.jpg", f"parts/{name}.json", f"views/{name}/a.csv", f"derived/{name}.csv"]
+    for path in [*mine, f"parts/.{name}-0.parquet.{'0' * 32}.tmp"]:
+        write_lines(cache / path, [tweet(1)])
+    tl.clear_cache()
+    assert {file for file in cache.glob("*/**/*") if file.is_file()} == {cache / path for path in mine}
 
 
 def test_clearing_a_file_takes_its_earlier_content_too(tmp_path, cache):
@@ -95,3 +107,9 @@ def test_other_engines_query_the_distinct_posts_in_place(tmp_path, cache):
     assert sorted(duckdb.sql(view.duckdb).df()["id"]) == ["1", "2"]
     as_hive_would = f"FROM '{cache}/parts/*.parquet' a JOIN '{view.kept}/*.parquet' b USING (_part, _row)"
     assert sorted(duckdb.sql(as_hive_would).df()["id"]) == ["1", "2"]
+
+
+def test_other_stop_words_make_another_cache(monkeypatch):
+    before, read = code_version(), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"rain" * (path.name == "english.txt"))
+    assert code_version.__wrapped__() != before

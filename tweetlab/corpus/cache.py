@@ -63,7 +63,8 @@ def digest(*things: object) -> str:
 def code_version() -> str:
     """Changes with any code that shapes a part or its term counts, so no stale entry is ever read."""
     package = Path(__file__).parent.parent
-    sources = [*package.glob("readers/**/*.py"), *package.glob("text/*.py"), *package.glob("corpus/part*.py")]
+    patterns = ["readers/**/*.py", "text/*.py", "text/stopwords/*.txt", "corpus/part*.py"]
+    sources = [source for pattern in patterns for source in package.glob(pattern)]
     # Polars' hashes find the duplicates, and the other libraries decide the tokens.
     libraries = [metadata.version(name) for name in ("polars", "PyStemmer", "emoji", "regex", "icu4py")]
     return digest(libraries, [source.read_bytes() for source in sorted(sources)])

@@ -24,7 +24,13 @@ _HOUR, _DAY = 3600, 86_400
 _UNUSED_SECONDS = 30 * _DAY
 _ORPHAN_SECONDS = _DAY  # an open notebook may still hold a part whose file has changed
 _IN_USE_SECONDS = _HOUR
-_ENTRY = re.compile(r"\.?((?:table-)?[0-9a-f]{24}(?:-\d+)?)[./]")  # all else in the folders is not ours
+_NAME, _DRAFT = "[0-9a-f]{24}", r"\.[0-9a-f]{32}\.tmp"
+# All else is not ours, though it may look alike: MongoDB's ids are 24 hex digits too.
+_ENTRY = re.compile(
+    rf"parts/({_NAME}-\d+)\.parquet|frames/(table-{_NAME})\.parquet|views/({_NAME})/{_NAME}-\d+\.parquet"
+    rf"|derived/({_NAME}-\d+)\..+|derived/({_NAME})\.(?:probe|features/.+)"
+    rf"|\w+/(?:{_NAME}/)?\.((?:table-)?{_NAME}(?:-\d+)?)\..*{_DRAFT}"
+)
 
 
 def cache_info() -> "pd.DataFrame":
@@ -103,8 +109,8 @@ def _entries(root: str) -> dict[str, list[storage.File]]:
     entries = defaultdict(list)
     for folder in cache.FOLDERS:
         for file in storage.list_all(f"{root}/{folder}"):
-            if found := _ENTRY.match(file.path[len(f"{root}/{folder}/") :].replace(os.sep, "/")):
-                entries[found[1]].append(file)
+            if found := _ENTRY.fullmatch(file.path[len(root) + 1 :].replace(os.sep, "/")):
+                entries["".join(found.groups(""))].append(file)
     return dict(entries)
 
 
