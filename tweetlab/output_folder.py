@@ -33,6 +33,12 @@ class OutputFolder:
                 f"{self.path / taken[0]} is your own, or has been edited. Move it, or choose another folder."
             )
 
+    def check_apart_from(self, sources: Iterable[str]) -> None:
+        """Refuse a folder with raw posts: later loads would pass over them, and they would be passed on."""
+        inside = os.path.join(storage.real(self.path), "")
+        if any(source.startswith(inside) for source in sources):
+            raise TweetlabError(f"{self.path} holds the posts. Write to another folder, or one inside it.")
+
     def write(self, files: Mapping[str, bytes | Path]) -> None:
         """Store each name's content, given as bytes or as a file to copy."""
         self.check(files)

@@ -160,3 +160,10 @@ def test_notebooks_are_stored_clean_with_parameters(path):
     cells = nbformat.read(path, 4).cells
     assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1
     assert not any(cell.get("outputs") for cell in cells)
+
+
+def test_exporting_a_notebook_called_report_leaves_the_report(tmp_path):
+    index = tl.write_report(tl.SAMPLE, tmp_path / "out", only="authors")
+    notebook = shutil.copy(index.with_name("authors.ipynb"), tmp_path / "report.ipynb")
+    assert main(["export", str(notebook), "--out", str(index.parent)]) == 0
+    assert index.with_name("report.md").exists() and index.exists()

@@ -39,6 +39,13 @@ def test_a_table_replaces_the_ids_that_would_undo_it(corpus, tmp_path):
     assert not any(word in (out / "posts.csv").read_text() for word in ("user", "mayor"))
 
 
+def test_the_folder_of_the_raw_posts_is_refused(corpus, tmp_path):
+    with pytest.raises(tl.TweetlabError, match="holds the posts"):
+        corpus.share(tmp_path)
+    with pytest.raises(tl.TweetlabError, match="holds the posts"):
+        tl.write_report(tmp_path / "in", tmp_path)
+
+
 def test_posts_without_ids_are_counted(tmp_path):
     out = tl.load(pd.DataFrame({"text": ["a", "b"]})).share(tmp_path)
     assert "not listed: 2." in (out / "README.md").read_text()

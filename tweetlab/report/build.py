@@ -13,7 +13,7 @@ from tweetlab.analysis.timeline import time_span
 from tweetlab.bundled import NOTEBOOKS
 from tweetlab.corpus import arguments, cache, pseudonym_key
 from tweetlab.corpus.arguments import Moment, Names
-from tweetlab.corpus.corpus import Corpus
+from tweetlab.corpus.corpus import Corpus, Place
 from tweetlab.corpus.loading import load
 from tweetlab.corpus.spreadsheets import csv_bytes
 from tweetlab.errors import TweetlabError, check_choice
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from tweetlab.report.export import Export
 
 PARTS = ["words", "authors", "statistics", "compare", "coordination", "abbreviations"]
-Place = str | os.PathLike[str]
 
 
 def write_report(
@@ -69,8 +68,8 @@ def write_report(
     parameters |= {"pseudonymize": hidden, "scheduler": address}
     folder = OutputFolder(out, "report")
     folder.check(["index.md", *(f"{part}.{kind}" for part in parts for kind in ("ipynb", "py", "md"))])
-    if str(folder.path) in sources:
-        raise TweetlabError(f"{out} holds the posts. Write the report to another folder, or one inside it.")
+    if hidden and any((copies := folder.path / ".ipynb_checkpoints").glob("*")):
+        raise TweetlabError(f"{copies} has Jupyter's copies of earlier notebooks. Delete it first.")
     key = pseudonym_key.key_path(key_file, outside=folder.path if hidden else None)
     settings = {
         FIGURES_SETTING: ",".join(formats),
@@ -81,6 +80,7 @@ def write_report(
     # A thread does what it can while this process would only wait for the kernel.
     with shared_kernel(settings) as run, ThreadPoolExecutor(1) as aside:
         corpus = load(sources, scheduler=address)
+        folder.check_apart_from(corpus.account.receipts)
         _require_posts(corpus, filters)
         inputs = aside.submit(manifest.describe_inputs, list(corpus.account.receipts))
         audit = (corpus.pseudonymized(key) if hidden else corpus).account

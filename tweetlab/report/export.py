@@ -68,7 +68,7 @@ def export_file(path: Path, out: str) -> Path:
     if not any(cell.get("outputs") for cell in notebook.cells):
         raise TweetlabError(f"{path} has no outputs. Run it first, in Jupyter or with papermill.")
     name = _slug(path.stem)
-    folder, files = OutputFolder(out, name), export_notebook(notebook, name).files
+    folder, files = OutputFolder(out, f"notebook {name}"), export_notebook(notebook, name).files
     del files[f"{name}.ipynb"]
     folder.write(files)
     return folder.path / f"{name}.md"
