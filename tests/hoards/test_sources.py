@@ -154,3 +154,13 @@ def test_a_server_error_is_named_without_the_password(hoard, reply, message):
         status, _, errors = hoard("new", "--source", url.replace("//", "//ann:hunter2@"))
     assert status == 1 and message in errors and "hunter2" not in errors
     assert seen == ["Basic YW5uOmh1bnRlcjI="]
+
+
+def test_python_takes_back_the_ids_that_it_gives(tmp_path):
+    names = ["100%25.txt", "a.txt", "a.txt b.txt", "b.txt", "one,two.txt"]
+    for name in names:
+        (tmp_path / name).write_text("An ion trap (IT).")
+    hoards = Hoards(tmp_path / "store" / "hoards.sqlite")
+    assert hoards.update(tmp_path, hoards.new(tmp_path)).counts == {"added": 5}
+    assert [document.id for document in hoards.delete("a.txt b.txt")] == ["a.txt b.txt"]
+    assert hoards.new(tmp_path) == ["a.txt b.txt"]

@@ -9,9 +9,9 @@ from tweetlab.errors import TweetlabError
 from tweetlab.hoards.documents import Mined
 from tweetlab.hoards.ids import as_lines, as_word, parse_ids
 from tweetlab.hoards.incremental import DEFAULT_PATH, Hoards
-from tweetlab.hoards.settings import setting
 from tweetlab.hoards.sources.source import Source, terms_of
 from tweetlab.report.glossary import FORMATS, render_hoard
+from tweetlab.settings import setting
 
 _FILTER = "the indexes to use, such as 'osi_*' or 'ori_*,-ori_zeist'"
 _IDS = "document ids, as N or orid:N"
@@ -92,7 +92,7 @@ def update(hoards: Hoards, arguments: Namespace) -> int:
 
     outcome = hoards.update(
         _source(hoards, arguments),
-        arguments.ids or None,
+        parse_ids(arguments.ids) if arguments.ids else None,
         arguments.index or "*",
         _groups(arguments),
         on_change=None if arguments.quiet else report,
@@ -114,7 +114,8 @@ def show(hoards: Hoards, arguments: Namespace) -> int:
 
 def delete(hoards: Hoards, arguments: Namespace) -> int:
     """Delete documents' hoards, and withdraw the documents from their groups."""
-    loaded = {document.id for document in hoards.loaded(arguments.ids, arguments.index)}
+    ids = parse_ids(arguments.ids)
+    loaded = {document.id for document in hoards.loaded(ids, arguments.index)}
     if loaded and not arguments.non_interactive:
         topics = ", and the topics that only they hold" * arguments.and_topics
         _note(
@@ -122,9 +123,9 @@ def delete(hoards: Hoards, arguments: Namespace) -> int:
         )
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise TweetlabError("Nothing was deleted. In a script, add --non-interactive.")
-    for document in hoards.delete(arguments.ids, arguments.index, arguments.and_topics):
+    for document in hoards.delete(ids, arguments.index, arguments.and_topics):
         _say(f"deleted\t{document.collection}\t{as_word(document.id)}\n")
-    return _status([f"{name} is not loaded" for name in parse_ids(arguments.ids) if name not in loaded])
+    return _status([f"{name} is not loaded" for name in ids if name not in loaded])
 
 
 def publish(hoards: Hoards, arguments: Namespace) -> int:

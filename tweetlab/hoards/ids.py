@@ -16,14 +16,23 @@ def plain_id(name: str) -> str:
     return name[5:] if name[:5].lower() == "orid:" and name[5:].isdecimal() else name
 
 
-def parse_ids(words: Iterable[str | int] | str | int) -> list[str]:
-    """The distinct ids in some arguments. One argument may hold a whole line, as GNU Parallel passes it.
+def whole_ids(ids: Iterable[str | int] | str | int) -> list[str]:
+    """The distinct ids among those that a program gives, each as it is in its source.
+
+    >>> whole_ids(["orid:7", 7, "my notes.txt"])
+    ['7', 'my notes.txt']
+    """
+    given = [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else ids
+    return list(dict.fromkeys(plain_id(str(name)) for name in given))
+
+
+def parse_ids(words: Iterable[str]) -> list[str]:
+    """The distinct ids in a command's arguments. One may hold a whole line, as GNU Parallel passes it.
 
     >>> parse_ids(["orid:7 8", "7,my%20notes.txt"])
     ['7', '8', 'my notes.txt']
     """
-    line = str(words) if isinstance(words, str | int) else " ".join(map(str, words))
-    return list(dict.fromkeys(plain_id(unquote(word)) for word in line.replace(",", " ").split()))
+    return whole_ids(map(unquote, " ".join(words).replace(",", " ").split()))
 
 
 def as_word(name: str) -> str:

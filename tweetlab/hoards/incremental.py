@@ -15,7 +15,7 @@ from tweetlab.errors import TweetlabError, TweetlabWarning
 from tweetlab.hoards import views
 from tweetlab.hoards.documents import Mined, digest_of, mine
 from tweetlab.hoards.hoard import Hoard
-from tweetlab.hoards.ids import as_lines, in_order, parse_ids
+from tweetlab.hoards.ids import as_lines, in_order, whole_ids
 from tweetlab.hoards.sources import open_source
 from tweetlab.hoards.sources.source import Fields, Reader, Source, matches, select
 from tweetlab.hoards.store import Loaded, Store
@@ -107,7 +107,7 @@ class Hoards:
         Each also feeds a hoard for every value that it has in the fields named by `groups`.
         """
         source, outcome = self.source(source, groups), Outcome()
-        collections, wanted = select(source, index), None if ids is None else parse_ids(ids)
+        collections, wanted = select(source, index), None if ids is None else whole_ids(ids)
         missing, unused = set(wanted or ()), set([groups] if isinstance(groups, str) else groups) - {"index"}
         present: dict[str, list[str]] = {collection: [] for collection in collections}
         bar = progress_bar("Mining", wanted and len(wanted) or None, " documents", progress)
@@ -140,7 +140,7 @@ class Hoards:
         """The loaded document for each id that has one. An id that several indexes use is refused."""
         documents = []
         with self.open() as store:
-            for name in parse_ids(ids):
+            for name in whole_ids(ids):
                 found = [one for one in store.find(name) if matches(index, one.collection)]
                 if len(found) > 1:
                     places = " and ".join(one.collection for one in found)

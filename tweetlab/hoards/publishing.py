@@ -10,11 +10,11 @@ from tweetlab.errors import TweetlabError
 from tweetlab.hoards import views
 from tweetlab.hoards.documents import Document, digest_of
 from tweetlab.hoards.hoard import Hoard
-from tweetlab.hoards.settings import setting
 from tweetlab.hoards.sources.source import Source, select
 from tweetlab.hoards.store import Store
 from tweetlab.hoards.topics import Topic
 from tweetlab.hoards.web import Refusal, Server
+from tweetlab.settings import setting
 
 MOST_SECTIONS = 5000
 _SETTINGS = "TAPI_ROOT_URL", "TAPI_CLIENT_ID", "TAPI_CLIENT_SECRET"

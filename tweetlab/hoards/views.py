@@ -45,7 +45,7 @@ def _resolve(store: Store, typed: str) -> str:
 
     if exists(typed):
         return typed
-    names = [own_hoard(*found[1:]) for name in {typed, *parse_ids(typed)} for found in store.find(name)]
+    names = [own_hoard(*found[1:]) for name in {typed, *parse_ids([typed])} for found in store.find(name)]
     if store.rows("SELECT 1 FROM documents WHERE collection = ? LIMIT 1", typed):
         names.append(f"index:{typed}")
     if len(names) > 1:
