@@ -152,10 +152,11 @@ def test_replay_takes_files_as_people_save_them(source, out, save):
     ("name", "content", "remark"),
     [
         ("more.csv", b"id,text\n77,Wet\n", "passed over: 1"),
+        ("rows.jsonl", b'{"id": 77, "text": "Wet"}\n', "passed over: 1"),
         ("more.json", b"[" + message(1) + b"," + message(77)[:40], "only in part"),
         ("more.jsonl.gz", gzip.compress(message(1) + message(2))[:-4], "only in part"),
     ],
-    ids=["table", "torn array", "cut gzip"],
+    ids=["table", "table as JSON", "torn array", "cut gzip"],
 )
 def test_replay_says_what_it_could_not_read(source, out, name, content, remark):
     source.with_name(name).write_bytes(content)
@@ -169,6 +170,12 @@ def test_posts_whose_ids_were_rounded_away_are_told_apart(source, out):
     source.write_text("".join(json.dumps(post) + "\n" for post in posts))
     tl.collect(source, out)
     assert stored.records(out) == posts[:2]
+
+
+def test_an_export_is_not_mistaken_for_posts_of_x(source, out):
+    tl.load(source).export(export := source.with_name("export.jsonl"))
+    with pytest.raises(tl.TweetlabError, match="no service's JSON"):
+        tl.collect(export, out)
 
 
 def test_replay_interleaves_files_at_the_speed_asked_for(tmp_path):
@@ -205,6 +212,30 @@ def test_following_a_folder_gives_each_record_once_as_files_grow_and_close(out):
         (out / "b.jsonl").write_bytes(lines[5])
         expect(6)
     assert sorted(seen) == list(range(6))
+
+
+def test_following_reads_all_of_a_file_that_only_shares_or_inherits_a_name(out):
+    def numbers_until(count):
+        while len(seen) < count and time.monotonic() < deadline:
+            seen.extend(stored.number_of(json.loads(line)) for _, one in next(arrivals) for line in one.lines)
+        return sorted(seen)
+
+    out.mkdir()
+    stored.write_posts(out / "a.jsonl", ["Wet"] * 3)
+    stored.write_posts(out / "a.jsonl.1", ["Wet"] * 3, first=3)
+    (out / "a.jsonl.gz").write_bytes(gzip.compress(message(6) + message(7)))
+    with Feed([Follow(out, every=0.01)], interval=0.01) as feed:
+        seen, arrivals, deadline = [], iter(feed), time.monotonic() + 20
+        assert numbers_until(8) == list(range(8))
+        stored.write_posts(out / ".next", ["Wet"] * 2, first=8).rename(out / "a.jsonl")  # as logrotate does
+        assert numbers_until(10) == list(range(10))
+
+
+def test_a_wrong_kind_of_source_or_target_is_named(source, out):
+    for arguments in [(tl.load(source), out), (None, out), ([{"id": "1"}], out), (source, None)]:
+        with pytest.raises(tl.TweetlabError, match="A source is|The target must"):
+            tl.collect(*arguments)
+    assert not out.exists()
 
 
 @pytest.mark.parametrize(

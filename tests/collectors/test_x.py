@@ -237,3 +237,30 @@ def test_a_key_reaches_no_log_message_or_file(x, tmp_path, caplog, monkeypatch):
         search(x, tmp_path)
     written = [path.read_bytes().decode("latin-1") for path in tmp_path.rglob("*") if path.is_file()]
     assert TOKEN not in json.dumps([caplog.text, str(refusal.value), written])
+
+
+def test_a_key_named_for_x_beats_a_bearer_token_that_may_be_another_services(
+    x, tmp_path, own_settings, monkeypatch
+):
+    monkeypatch.delenv("X_BEARER_TOKEN")
+    monkeypatch.setenv("BEARER_TOKEN", "made-up-for-another-service")
+    for keys in f"X_BEARER_TOKEN={TOKEN}", "X_CONSUMER_KEY=made-up\nX_CONSUMER_SECRET=made-up":
+        (own_settings / ".env").write_text(keys)
+        search(x, tmp_path)
+    assert not [each for each in x.requests if "another" in each.headers["Authorization"]]
+
+
+def test_one_services_endpoint_never_gets_anothers_key(x, mastodon, tmp_path):
+    options = {"tags": "rain", "mode": "search", "endpoint": mastodon.url}
+    with pytest.raises(tl.TweetlabError, match="belongs to one service"):
+        tl.collect(["x", "mastodon"], tmp_path, **options)
+    with pytest.raises(tl.TweetlabError, match="belongs to one service"):
+        tl.watch(["x", "mastodon"], **options)
+    assert not mastodon.requests
+
+
+def test_several_connections_share_one_budget(x, tmp_path):
+    x.posts = [tweet(number) for number in range(100)]
+    with pytest.warns(tl.TweetlabWarning, match="budget"):
+        tl.collect("x", tmp_path, "rain", mode="search", endpoint=[x.url, x.url], budget=40)
+    assert x.billed == 40

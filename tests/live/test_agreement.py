@@ -183,3 +183,14 @@ def test_bad_arguments_are_named(tmp_path):
     ]:
         with pytest.raises(tl.TweetlabError, match=message):
             call()
+
+
+def test_a_table_saved_as_json_counts_as_it_loads(tmp_path):
+    tl.load(tl.SAMPLE).filter(tags="snow").export(tmp_path / "export.jsonl")
+    (tmp_path / "rows.jsonl").write_text('{"id": "1", "text": "Wet", "author": "invented"}\n')
+    write_lines(tmp_path / "raw.jsonl", [tweet(5, "Dry")])
+    expected = tl.summarize(tl.load(tmp_path))
+    assert tl.replay(tmp_path) == expected
+    with tl.watch(tmp_path) as live:
+        wait_for(lambda: live.sources[0].progress == 1)
+    assert (live.stats(), live.to_dict()["repeats"]) == (expected, 0)

@@ -75,7 +75,7 @@ def collect(
 
 
 def _as_target(to: str | os.PathLike[str]) -> str:
-    written = os.fspath(to).strip()
+    written = os.fspath(to).strip() if isinstance(to, str | os.PathLike) else ""
     if found := re.match(r"(s3|kafka)://(.*)", written, re.IGNORECASE):
         return f"{found[1].lower()}://{found[2].rstrip('/')}"
     if not written or re.match(r"\w\w+:/", written):

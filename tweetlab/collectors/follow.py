@@ -3,15 +3,18 @@
 import os
 import re
 import time
+import zlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tweetlab import storage
 from tweetlab.collectors.source import Delivery, Source
-from tweetlab.collectors.stored import files_in, read_blocks, read_from
+from tweetlab.collectors.stored import files_in, is_table, read_blocks, read_from
 from tweetlab.readers.document import HEAD_BYTES
 from tweetlab.readers.json_lines import is_json_lines
 
 _ENDING = re.compile(r"\.jsonl?(\.\w+)?$")
+_OPENING_BYTES = 4096
 
 
 class Follow(Source):
@@ -45,28 +48,43 @@ class Follow(Source):
             self._stopping.wait(pause)
 
     def _news_of(self, file: storage.File) -> Iterator[Delivery]:
-        """For each file, the cursor holds its stamp when last read through, and bytes and records read."""
+        """For each file, the cursor holds its stamp when last read through, and then a `_Place`."""
         # When a collector closes "a.jsonl" as "a.jsonl.gz", the same records come under a new name.
-        _, _, carried = self.cursor.get(_ENDING.sub(".jsonl", file.path), (None, 0, 0))
-        _, offset, count = self.cursor.get(file.path, (None, 0, carried))
+        earlier = self.cursor.get(file.path) or self.cursor.get(_ENDING.sub(".jsonl", file.path))
+        place = _Place(*earlier[1:]) if earlier else _Place()
         try:
-            if offset or (not count and _is_plain(file.path)):
-                offset = min(offset, file.size)  # a repair or a purge shortens a file
-                for records, offset in read_from(file.path, offset):  # noqa: B020
-                    count += len(records)
-                    yield self._stored(records, {file.path: [None, offset, count]})
-            else:
-                passed = 0
-                for block in read_blocks(file.path):
-                    records, passed = block[max(count - passed, 0) :], passed + len(block)
-                    count = max(count, passed)
-                    yield self._stored(records, {file.path: [None, 0, count]})
+            for records, place in _read_on(file, place):  # noqa: B020
+                yield self._stored(records, {file.path: [None, *place]})
         except FileNotFoundError:  # closed under another name since the listing
             return
-        self.cursor = {**self.cursor, file.path: [file.stamp, offset, count]}
+        self.cursor = {**self.cursor, file.path: [file.stamp, *place]}
 
 
-def _is_plain(path: str) -> bool:
-    with storage.open_file(path) as raw:
+class _Place(NamedTuple):
+    opening: int | None = None  # the first record's checksum, since a name may pass to other records
+    offset: int = 0  # in a plain file
+    count: int = 0
+
+    def within(self, first_record: bytes) -> "_Place":
+        """This place if the file still begins as it did, or else its start."""
+        opening = zlib.crc32(first_record[:_OPENING_BYTES].strip())
+        return self if opening == self.opening else _Place(opening)
+
+
+def _read_on(file: storage.File, place: _Place) -> Iterator[tuple[list[bytes], _Place]]:
+    if not place.count and is_table(file.path):
+        return
+    with storage.open_file(file.path) as raw:
         head = raw.read(HEAD_BYTES)
-    return head.startswith(b"{") and is_json_lines(head)
+    if head.startswith(b"{") and is_json_lines(head):
+        opening, start, count = place.within(head.partition(b"\n")[0])
+        count = count if start else 0
+        for records, offset in read_from(file.path, min(start, file.size)):  # a repair shortens a file
+            count += len(records)
+            yield records, _Place(opening, offset, count)
+        return
+    passed = 0
+    for block in filter(None, read_blocks(file.path)):
+        place = place if passed else place.within(block[0])
+        records, passed = block[max(place.count - passed, 0) :], passed + len(block)
+        yield records, (place := _Place(place.opening, 0, max(place.count, passed)))

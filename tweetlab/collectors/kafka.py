@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tweetlab.collectors.credentials import secret
 from tweetlab.collectors.records import STAMP_KEY, one_line, split_gaps, stamped
 from tweetlab.collectors.source import Delivery, Interruption, Source, log
 from tweetlab.errors import TweetlabError, import_extra
 from tweetlab.readers.batch import Gap
+from tweetlab.settings import setting
 
 TIMEOUT_SECONDS = 30
 _SECURITY = ("security.protocol", "sasl.mechanism", "sasl.username", "sasl.password", "ssl.ca.location")
@@ -20,7 +20,7 @@ def parse_address(url: str) -> tuple[dict[str, Any], str]:
     """The client settings and the topic for an address. KAFKA_SASL_PASSWORD and the like join them."""
     if not (parts := re.fullmatch(r"(?:kafka://)?([^/@\s]+)/([\w.-]+)/?", url, re.ASCII)):
         raise TweetlabError("A Kafka address is kafka://HOST:PORT/TOPIC, with no password in it.")
-    security = {name: secret(f"KAFKA_{name.upper().replace('.', '_')}") for name in _SECURITY}
+    security = {name: setting(f"KAFKA_{name.upper().replace('.', '_')}") for name in _SECURITY}
     settings = {name: value for name, value in security.items() if value}
     return {
         "bootstrap.servers": parts[1],

@@ -6,12 +6,13 @@ import os
 import time
 import warnings
 from collections.abc import Iterator
+from numbers import Real
 
 import polars as pl
 
 from tweetlab import storage
 from tweetlab.collectors.source import Cursor, Delivery, Source
-from tweetlab.collectors.stored import read_blocks
+from tweetlab.collectors.stored import is_table, read_blocks
 from tweetlab.errors import TweetlabError, TweetlabWarning
 from tweetlab.readers.json_lines import read_lines
 
@@ -36,8 +37,8 @@ class Replay(Source):
 
     def __init__(self, source: str | os.PathLike[str], speed: float | None = None) -> None:
         super().__init__(f"replay of {storage.absolute(source)}")
-        if speed is not None and not speed > 0:
-            raise TweetlabError("The speed must be above 0. Leave it out to replay at once.")
+        if speed is not None and not (isinstance(speed, Real) and float(speed) > 0):
+            raise TweetlabError("The speed must be a number above 0. Leave it out to replay at once.")
         storage.list_files(source)  # a wrong path fails here, not in a thread
         self._source, self._speed = source, speed
 
@@ -45,15 +46,16 @@ class Replay(Source):
         files = sorted(storage.list_files(self._source))
         unread = [file for file in files if self.cursor.get(file.path) != [file.stamp, None]]
         self._connected()
-        for delivery in self._paced(unread, self._speed) if self._speed else self._at_once(unread):
+        raw = [file for file in unread if not is_table(file.path)]
+        for delivery in self._paced(raw, self._speed) if self._speed else self._at_once(raw):
             yield delivery
             if self.stopped:
                 return
         if not self.cursor:
-            raise TweetlabError(f"{self._source} holds no JSON records, and only those can be replayed.")
+            raise TweetlabError(f"{self._source} holds no service's JSON, and only that can be replayed.")
         passed = [file.path for file in unread if file.size and file.path not in self.cursor]
         if passed := [path for path in passed if not path.lower().endswith(_NOTES)]:
-            message = f"Only JSON can be replayed. Files passed over: {len(passed):,}, such as {passed[0]}."
+            message = f"Files passed over: {len(passed):,}, such as {passed[0]}. They hold no service's JSON."
             warnings.warn(message, TweetlabWarning, stacklevel=2)
         self.progress = 1.0
 

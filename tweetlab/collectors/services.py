@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from tweetlab.collectors.credentials import secret
 from tweetlab.collectors.matcher import Selection
 from tweetlab.collectors.source import Source
+from tweetlab.collectors.x_api import DEFAULT_BUDGET, XApi
 from tweetlab.errors import TweetlabError, check_choice
 
 Origin: TypeAlias = "str | os.PathLike[str] | Source | Sequence[str | os.PathLike[str] | Source]"
@@ -39,7 +40,7 @@ def open_sources(
     """
     endpoints = [endpoint] if isinstance(endpoint, str) else list(endpoint or [""])
     sources: list[Source] = []
-    for one in [origin] if isinstance(origin, str | os.PathLike | Source) else origin:
+    for one in list_origins(origin, endpoint):
         if isinstance(one, Source):
             sources.append(one)
             continue
@@ -55,11 +56,27 @@ def open_sources(
         elif service == "kafka":
             sources += [_kafka(each or str(one), how) for each in endpoints]
         else:
+            share = (DEFAULT_BUDGET if budget is None else budget) // len(endpoints)
             for each in endpoints:
-                sources += _platform(service, how, selection or Selection(), each or None, budget)
-    if not sources:
-        raise TweetlabError("No source of posts was given.")
+                sources += _platform(service, how, selection or Selection(), each or None, share)
     return sources
+
+
+def list_origins(origin: Any, endpoint: object, *other_types: type) -> list[Any]:
+    """One origin or several as a list. Each is a name, a path, a Source or of the `other_types`."""
+    origins = list(origin) if isinstance(origin, Sequence) and not isinstance(origin, str) else [origin]
+    if not origins:
+        raise TweetlabError("No source of posts was given.")
+    names = [one for one in origins if not isinstance(one, (Source, *other_types))]
+    for one in names:
+        if not isinstance(one, str | os.PathLike) or not str(one).strip():
+            raise TweetlabError(f"A source is a service, a kafka:// address or raw files, not {one!r:.60}.")
+    if endpoint and len(set(map(_service_of, names))) > 1:  # one service's key would go to another's host
+        raise TweetlabError(
+            "An endpoint belongs to one service, and several sources were named. Set MASTODON_URL for a"
+            " Mastodon server, or run each source alone."
+        )
+    return origins
 
 
 def _service_of(origin: str | os.PathLike[str]) -> str:
@@ -86,9 +103,9 @@ def _kafka(address: str, mode: str) -> Source:
 
 
 def _platform(
-    service: str, mode: str, selection: Selection, endpoint: str | None, budget: int | None
+    service: str, mode: str, selection: Selection, endpoint: str | None, budget: int
 ) -> list[Source]:
-    from tweetlab.collectors import bluesky_search, jetstream, mastodon, x_api, x_search, x_stream
+    from tweetlab.collectors import bluesky_search, jetstream, mastodon, x_search, x_stream
 
     tags: Sequence[str | None] = selection.spelled_tags or [None]
     if service == "mastodon":
@@ -98,7 +115,7 @@ def _platform(
         if mode == "stream":
             return [jetstream.Jetstream(selection, endpoint)]
         return [bluesky_search.BlueskySearch(selection, tag, endpoint) for tag in tags]
-    api = x_api.XApi(endpoint, x_api.DEFAULT_BUDGET if budget is None else budget)
+    api = XApi(endpoint, budget)
     if mode in ("stream", "sample"):
         return [x_stream.XStream(selection, api, sample=mode == "sample")]
     return [x_search.XSearch(selection, api, archive=mode == "archive")]

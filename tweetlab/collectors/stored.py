@@ -15,6 +15,7 @@ from tweetlab.readers.batch import Batch
 from tweetlab.readers.containers import Unpacker
 from tweetlab.readers.json_records import RecordReader
 from tweetlab.readers.json_scan import Scanner
+from tweetlab.readers.tables import flat_json, pandas_json
 
 BLOCK_BYTES = 2 << 20
 
@@ -27,6 +28,15 @@ def files_in(folder: str) -> list[storage.File]:
         if error.__cause__:  # such as missing credentials
             raise
         return []
+
+
+def is_table(path: str) -> bool:
+    """Is this JSON a table, as pandas or an export writes it? Read one by one, its rows may pass for X's."""
+    with storage.open_file(path) as raw:
+        document = next(Unpacker(path, raw).documents(), None)
+        return document is not None and any(
+            form.FORMAT.matches(document) for form in (pandas_json, flat_json)
+        )
 
 
 def read_blocks(path: str, block_bytes: int = BLOCK_BYTES) -> Iterator[list[bytes]]:

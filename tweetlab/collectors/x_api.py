@@ -80,8 +80,9 @@ class XApi:
         self.budget, self.billed = budget, 0
         self._tweepy = import_extra("tweepy", "x")
         self.session = Session(endpoint or ENDPOINT, None, timeout)
-        self.session.token = secret("X_BEARER_TOKEN", "TWITTER_BEARER_TOKEN", "BEARER_TOKEN")
         self._app_keys = [secret(f"X_{name}", name) for name in ("CONSUMER_KEY", "CONSUMER_SECRET")]
+        other_names = () if secret("X_CONSUMER_KEY") else ("TWITTER_BEARER_TOKEN", "BEARER_TOKEN")
+        self.session.token = secret("X_BEARER_TOKEN", *other_names)
         if not (self.session.token or all(self._app_keys)):
             raise TweetlabError("X needs a key: set X_BEARER_TOKEN in the environment, .env or ~/.tweepy.")
         # tweepy logs its token at DEBUG level, so only the session knows the real one.

@@ -11,9 +11,9 @@ from tweetlab.collectors.kafka import KafkaSource
 from tweetlab.collectors.matcher import Selection
 from tweetlab.collectors.records import STAMP_KEY
 from tweetlab.collectors.replay import Replay
-from tweetlab.collectors.services import open_sources
+from tweetlab.collectors.services import list_origins, open_sources
 from tweetlab.collectors.source import Cursor, Source
-from tweetlab.collectors.stored import files_in, read_blocks
+from tweetlab.collectors.stored import files_in, is_table, read_blocks
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.loading import load
 from tweetlab.errors import TweetlabError, TweetlabWarning
@@ -30,15 +30,11 @@ def open_origins(
     """`options` are those of `open_sources`. The past can be read only from where it is stored."""
     sources: dict[Source, Cursor] = {}
     corpora: list[Corpus] = []
-    for one in [origins] if isinstance(origins, str) or not isinstance(origins, Sequence) else origins:
+    for one in list_origins(origins, options.get("endpoint"), Corpus):
         if isinstance(one, Corpus):
             corpora.append(one)
         elif isinstance(one, Source):
             sources[one] = {}
-        elif not isinstance(one, str | os.PathLike) or not str(one).strip():
-            raise TweetlabError(
-                f"A source is a service, a kafka:// address, files or a corpus, not {one!r:.60}."
-            )
         else:
             opened = open_sources(one, selection, mode="search" if is_past else mode or "stream", **options)
             if is_past and not isinstance(opened[0], Replay | KafkaSource):
@@ -52,8 +48,6 @@ def open_origins(
             # A replay takes these for read, and so does not warn that it has passed them over.
             done = {file.path: [file.stamp, None] for file in tables if isinstance(opened[0], Replay)}
             sources |= dict.fromkeys(opened if has_records else [], done)
-    if not sources and not corpora:
-        raise TweetlabError("No source of posts was given.")
     return sources, corpora
 
 
@@ -77,7 +71,7 @@ def _loaded(tables: list[storage.File], is_all: bool) -> list[Corpus]:
 
 def _holds_records(path: str) -> bool:
     try:
-        lines = next(filter(None, read_blocks(path, _PROBE_BYTES)), [])
+        lines = [] if is_table(path) else next(filter(None, read_blocks(path, _PROBE_BYTES)), [])
     except FileNotFoundError:  # a collector has just closed it under another name
         return True
     return any(STAMP_KEY in line for line in lines) or bool(read_lines(lines).tally.formats)
