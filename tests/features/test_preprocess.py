@@ -145,3 +145,11 @@ def test_nltks_tweets_train_a_classifier_without_their_emoticons(shared, tmp_pat
     assert not {":)", ":(", ":-)", ":-(", ":D"} & set(features.vocabulary)
     model, majority = tl.baseline(tl.preprocess(features, tmp_path / "split"))["accuracy"]
     assert 0.7 < model < 0.85 and majority < 0.55
+
+
+def test_a_loaded_split_has_the_vocabulary_and_points_to_its_sides(features, tmp_path):
+    tl.preprocess(features, tmp_path, n_words=20, sort=False)
+    split = tl.load_features(tmp_path)
+    assert list(split.vocabulary) == features.vocabulary[:20]
+    with pytest.raises(AttributeError, match=r"\.train or \.test"):
+        split.matrix()

@@ -162,6 +162,13 @@ class Split(NamedTuple):
     train: Features
     test: Features
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.train.vocabulary
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"A split has no {name}. Ask one of its sides: .train or .test.")
+
 
 def load_features(folder: Place, scheduler: Any = None) -> Any:
     """Open a folder: `Features` if `tl.featurize` wrote it, and a `Split` if `tl.preprocess` did.
