@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from tweetlab.errors import TweetlabError, import_extra
@@ -67,7 +68,21 @@ def result(future: Any) -> Any:
 
 def reduce(client: Any, function: Callable, combine: Callable, items: Sequence[Any]) -> Any:
     """Combine the items' results on the workers, in order, so that only the total comes back."""
-    level = [submit(client, function, item) for item in items]
+    return _total(client, combine, [submit(client, function, item) for item in items])
+
+
+def shuffle(
+    client: Any, deal: Callable, finish: Callable, combine: Callable, items: Sequence[Any], buckets: int
+) -> Any:
+    """The pieces go from worker to worker."""
+    dealt, results = [submit(client, deal, item) for item in items], []
+    for bucket in range(buckets):
+        pieces = client.map(itemgetter(bucket), dealt, key=_key(deal), pure=False)
+        results.append(client.submit(finish, pieces, key=_key(finish)))
+    return _total(client, combine, results)
+
+
+def _total(client: Any, combine: Callable, level: list[Any]) -> Any:
     while len(level) > 1:
         groups = (level[start : start + _FAN_IN] for start in range(0, len(level), _FAN_IN))
         level = [client.submit(partial(_fold, combine), *group, key=_key(combine)) for group in groups]

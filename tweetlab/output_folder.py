@@ -34,7 +34,7 @@ class OutputFolder:
             )
 
     def check_apart_from(self, sources: Iterable[str]) -> None:
-        """Refuse a folder with raw posts: later loads would pass over them, and they would be passed on."""
+        """Refuse a folder with raw posts: they would be passed on with the results."""
         inside = os.path.join(storage.real(self.path), "")
         if any(source.startswith(inside) for source in sources):
             raise TweetlabError(f"{self.path} holds the posts. Write to another folder, or one inside it.")

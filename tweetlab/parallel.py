@@ -78,6 +78,20 @@ def reduce(
     return functools.reduce(combine, stack)
 
 
+def shuffle(
+    deal: Callable[[Item], Sequence[Any]],
+    finish: Callable[[list[Any]], Result],
+    combine: Callable[[Result, Result], Result],
+    items: Sequence[Item],
+    buckets: int,
+    scheduler: Scheduler = LOCAL,
+) -> Result:
+    """`deal` cuts an item into a piece for each bucket. `finish` gets one bucket's pieces; results add."""
+    if client := cluster.client_for(scheduler):
+        return cluster.shuffle(client, deal, finish, combine, items, buckets)
+    return reduce(finish, combine, [list(pieces) for pieces in zip(*run(deal, items), strict=True)])
+
+
 def _ahead(submit: Callable[[Item], Any], items: Iterable[Item], waiting: int) -> Iterator[Any]:
     """Each item's future, in order, with the next few already submitted."""
     pending: deque[Any] = deque()

@@ -1,6 +1,7 @@
 """Files on disk or in S3, behind one set of functions. A path is a string; S3's start with `s3://`."""
 
 import glob
+import json
 import os
 import uuid
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 
 from tweetlab.errors import TweetlabError
 
-OUTPUT_MARK = ".tweetlab-output"  # a folder that holds this has results, which are not more posts
+OUTPUT_MARK = ".tweetlab-output"  # names a folder's results, which are not more posts
 
 
 class File(NamedTuple):
@@ -79,8 +80,8 @@ def _list_local(path: str, seen: set[str]) -> Iterator[File]:
         with os.scandir(path) as entries:
             visible = [entry for entry in entries if not is_hidden(entry.name)]
         for entry in visible:
-            if entry.is_dir() and os.path.exists(os.path.join(entry, OUTPUT_MARK)):
-                continue
+            if entry.is_dir():
+                seen.update(_results_in(os.path.realpath(entry)))
             yield from _list_local(os.path.realpath(entry) if entry.is_symlink() else entry.path, seen)
     elif os.path.isfile(path):
         try:
@@ -88,6 +89,17 @@ def _list_local(path: str, seen: set[str]) -> Iterator[File]:
         except FileNotFoundError:  # a collector has just renamed it
             return
         yield File(path, stat.st_size, f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}")
+
+
+def _results_in(folder: str) -> list[str]:
+    """What tweetlab wrote in a folder: the files that its mark lists, or with no list the whole folder."""
+    try:
+        owners = json.loads(Path(folder, OUTPUT_MARK).read_bytes())["owners"]
+    except FileNotFoundError:
+        return []
+    except (ValueError, KeyError):
+        return [folder]
+    return [os.path.join(folder, *name.split("/")) for files in owners.values() for name in files]
 
 
 def _list_remote(url: str) -> Iterator[File]:

@@ -85,7 +85,9 @@ def test_a_rerun_inside_the_source_replaces_only_its_own_files(tmp_path):
     (out / "figures" / "mine.png").write_text("mine")
     tl.write_report(tmp_path, out, tags="snow", only="words")
     assert sorted(path.stem[-4:] for path in out.glob("figures/*")) == ["mine", "osts", "snow"]
-    assert len(rows(out / "tables/audit.csv")) == 1
+    assert [row["posts"] for row in rows(out / "tables/audit.csv")] == ["2", "0"]
+    write_lines(out / "raw" / "b.jsonl", [tweet(3)])
+    assert sorted(tl.load(tmp_path).posts()["id"]) == ["1", "2", "3"]
     (out / "words.md").write_text("my notes")
     with pytest.raises(tl.TweetlabError, match="words.md is your own, or has been edited"):
         tl.write_report(tmp_path, out)

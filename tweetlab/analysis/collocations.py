@@ -1,6 +1,6 @@
 """Pairs of terms that follow each other more often than chance would have it."""
 
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +10,7 @@ from tweetlab.analysis.concordance import terms_of_word
 from tweetlab.analysis.evidence import any_text, commonest, sample_posts
 from tweetlab.analysis.numbered import is_address, numbered_parts, term_names
 from tweetlab.analysis.significance import check_positive, g_squared, p_of_g_squared, q_values
-from tweetlab.analysis.voices import count_voices, roster, voices_of_each
+from tweetlab.analysis.voices import count_voices, voices_of_each
 from tweetlab.corpus.arguments import as_count
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import add_counts, to_pandas
@@ -22,7 +22,7 @@ from tweetlab.text.tokenizer import Tokenizer
 if TYPE_CHECKING:
     import pandas as pd
 
-_NONE = pl.DataFrame(schema={"number": pl.Int32, "next": pl.Int32, "authors": pl.Int64})
+_PAIRS = {"number": pl.Int32, "next": pl.Int32, "authors": pl.Int64}
 
 
 def collocations(
@@ -53,8 +53,8 @@ def collocations(
     else:
         own = names.is_in(terms_of_word(term.strip(), lexicon))
         pairable |= own
-    counts = count_voices(parts, roster(parts, lexicon), partial(_count_pairs, pairable.to_numpy()))
-    table = _tested(reduce(add_counts, counts, _NONE), min_authors)
+    counts = count_voices(parts, lexicon, partial(_count_pairs, pairable.to_numpy()), add_counts)
+    table = _tested(counts, min_authors)
     if term is not None:
         table = table.filter(own.gather(table["number"]) | own.gather(table["next"]))
     table = table.sort("g2", "number", "next", descending=[True, False, False]).slice(0, limit)
@@ -85,7 +85,7 @@ def _count_pairs(pairable: np.ndarray, voices: np.ndarray, terms: Rows) -> pl.Da
         pl.Series(terms.values[places].astype(np.int64) << 32 | terms.values[places + 1])
     )
     counts = {"authors": voices_of_each(voices[post[places]], numbers)}
-    return pl.DataFrame({"number": pairs // 2**32, "next": pairs % 2**32, **counts}, _NONE.schema)
+    return pl.DataFrame({"number": pairs // 2**32, "next": pairs % 2**32, **counts}, _PAIRS)
 
 
 def _tested(pairs: pl.DataFrame, min_authors: int) -> pl.DataFrame:

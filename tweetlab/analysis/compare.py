@@ -1,7 +1,9 @@
 """The terms that set two corpora apart."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,10 +13,11 @@ from tweetlab import parallel
 from tweetlab.analysis.evidence import any_text, sample_posts
 from tweetlab.analysis.numbered import NumberedPart, numbered_parts, term_count
 from tweetlab.analysis.significance import check_positive, g_squared, p_of_g_squared, q_values
-from tweetlab.analysis.voices import count_voices, roster, voices_of_each
+from tweetlab.analysis.voices import count_voices, voices_of_each, without_shared
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.frames import to_pandas
 from tweetlab.corpus.lexicon import Lexicon, lexicon_of
+from tweetlab.corpus.part import Part
 from tweetlab.errors import MissingData, TweetlabError
 from tweetlab.text.chunks import Rows
 from tweetlab.text.tokenizer import Tokenizer
@@ -51,9 +54,9 @@ def compare(
     every = {part.stored.name: part for part in [*corpus_a.parts, *corpus_b.parts]}
     lexicon = lexicon_of(replace(corpus_a, parts=list(every.values()), memo=memo), tokenizer)
     parts = [numbered_parts(corpus, lexicon) for corpus in (corpus_a, corpus_b)]
-    rosters, shared = _apart(*(roster(side, lexicon) for side in parts))
-    uses_a, uses_b = (_uses(*side, lexicon) for side in zip(parts, rosters, strict=True))
-    a, b = (_authors(*side, lexicon) for side in zip(parts, rosters, strict=True))
+    sides, sizes = _apart(*parts)
+    uses_a, uses_b = (_uses(side, lexicon) for side in sides)
+    a, b = (count_voices(side, lexicon, partial(_count_terms, term_count(lexicon)), np.add) for side in sides)
     total_a, total_b = int(a.sum()), int(b.sum())
     if not total_a or not total_b:
         raise MissingData(f"The posts of the {'second' if total_a else 'first'} corpus have no terms.")
@@ -68,48 +71,46 @@ def compare(
     )
     table = _with_examples(table.sort("g2", "number", descending=[True, False]), parts)
     result = to_pandas(table.select("term", "word", "side", pl.exclude("term", "word", "side", "number")))
-    sizes = {"posts_a": len(rosters[0]), "posts_b": len(rosters[1]), "posts_in_both": shared}
     result.attrs = {**sizes, "total_a": total_a, "total_b": total_b}
     return result
 
 
-def _apart(a: pl.DataFrame, b: pl.DataFrame) -> tuple[list[pl.DataFrame], int]:
-    """The posts that count for each side, and how many are in both."""
-    if a.is_empty() or b.is_empty():
-        raise MissingData(f"The {'first' if a.is_empty() else 'second'} corpus has no posts to compare.")
-    only_a, only_b = (
-        own.join(other, on="key", how="anti", maintain_order="left") for own, other in ((a, b), (b, a))
-    )
-    if only_a.is_empty() and only_b.is_empty():
+def _apart(a: list[NumberedPart], b: list[NumberedPart]) -> tuple[list[list[NumberedPart]], dict[str, int]]:
+    """The posts that count for each side, and how many those are."""
+    all_a, all_b = _size(a), _size(b)
+    if not all_a or not all_b:
+        raise MissingData(f"The {'second' if all_a else 'first'} corpus has no posts to compare.")
+    only_a, only_b = without_shared(a, b)
+    own_a, own_b = _size(only_a), _size(only_b)
+    if not own_a and not own_b:
         raise MissingData("The two corpora hold the same posts.")
-    return [only_a if len(only_a) else a, only_b if len(only_b) else b], len(a) - len(only_a)
+    sizes = {"posts_a": own_a or all_a, "posts_b": own_b or all_b, "posts_in_both": all_a - own_a}
+    return [only_a if own_a else a, only_b if own_b else b], sizes
 
 
-def _uses(parts: Sequence[NumberedPart], posts: pl.DataFrame, lexicon: Lexicon) -> np.ndarray:
+def _size(parts: Sequence[NumberedPart]) -> int:
+    return parallel.reduce(
+        Part.count, operator.add, [one.part for one in parts], scheduler=parts[0].scheduler
+    )
+
+
+def _uses(parts: Sequence[NumberedPart], lexicon: Lexicon) -> np.ndarray:
     """How often each of the lexicon's columns occurs."""
-    shares = [(parts[rows["part"][0]], rows["row"].to_numpy()) for rows in posts.partition_by("part")]
     total = np.zeros(len(lexicon.vocabulary), np.int64)
-    found = parallel.run(_part_uses, shares, scheduler=parts[0].scheduler)
-    for (part, _), counts in zip(shares, found, strict=True):
+    for part, counts in zip(
+        parts, parallel.run(_part_uses, parts, scheduler=parts[0].scheduler), strict=True
+    ):
         total[part.columns] += counts
     return total
 
 
-def _part_uses(share: tuple[NumberedPart, np.ndarray]) -> np.ndarray:
-    part, rows = share
-    return np.bincount(part.tokens(rows).values, minlength=len(part.columns))
+def _part_uses(part: NumberedPart) -> np.ndarray:
+    return np.bincount(part.tokens(np.flatnonzero(part.part.mask())).values, minlength=len(part.columns))
 
 
-def _authors(parts: Sequence[NumberedPart], posts: pl.DataFrame, lexicon: Lexicon) -> np.ndarray:
-    total = np.zeros(term_count(lexicon), np.int64)
-    for counts in count_voices(parts, posts, _count_terms):
-        total[counts["number"].to_numpy()] += counts["authors"].to_numpy()
-    return total
-
-
-def _count_terms(voices: np.ndarray, terms: Rows) -> pl.DataFrame:
+def _count_terms(size: int, voices: np.ndarray, terms: Rows) -> np.ndarray:
     counts = voices_of_each(np.repeat(voices, terms.lengths), terms.values)
-    return pl.DataFrame({"number": (used := np.flatnonzero(counts)), "authors": counts[used]})
+    return np.pad(counts, (0, size - len(counts)))
 
 
 def _spelled(numbers: np.ndarray, uses_a: np.ndarray, uses_b: np.ndarray, lexicon: Lexicon) -> pl.DataFrame:

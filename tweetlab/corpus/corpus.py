@@ -199,7 +199,7 @@ class Corpus:
 
     @cached_property
     def _length(self) -> int:
-        return parallel.reduce(_count, operator.add, self.parts, scheduler=self.scheduler)
+        return parallel.reduce(Part.count, operator.add, self.parts, scheduler=self.scheduler)
 
     @cached_property
     def _filled(self) -> dict[str, None]:
@@ -208,7 +208,3 @@ class Corpus:
 
 def _apply(function: Callable[[pl.DataFrame], Result], columns: Sequence[str], part: Part) -> Result:
     return function(part.read(columns))
-
-
-def _count(part: Part) -> int:
-    return int(part.mask().sum())

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -18,19 +19,19 @@ BUCKET_ROWS = 4_000_000  # keys compared at a time
 _SIEVE_BITS = 24
 _KEY = ["key", "key2"]
 
+Bits: TypeAlias = dict[int, np.ndarray]  # by a part's place in the corpus, a packed bit for each row
+
 
 @dataclass
 class Losses:
     """The rows to leave out, and how many each file loses."""
 
-    dropped_bits: dict[int, np.ndarray]  # by the part's place in the corpus
+    dropped_bits: Bits
     duplicates: np.ndarray  # by the file's place
     deleted: np.ndarray
 
     def __add__(self, other: "Losses") -> "Losses":
-        bits = dict(self.dropped_bits)
-        for place, more in other.dropped_bits.items():
-            bits[place] = bits[place] | more if place in bits else more
+        bits = either(self.dropped_bits, other.dropped_bits)
         return Losses(bits, self.duplicates + other.duplicates, self.deleted + other.deleted)
 
 
@@ -57,6 +58,20 @@ def distinct_parts(
     return parts, losses
 
 
+def bits_of(rows: pl.DataFrame, sizes: Sequence[int]) -> Bits:
+    """The bits of the rows that the columns `place` and `row` name, in parts of these sizes."""
+    bits = {}
+    for (place,), own in rows.select("place", "row").partition_by("place", as_dict=True).items():
+        mask = np.zeros(sizes[place], bool)
+        mask[own["row"].to_numpy()] = True
+        bits[place] = np.packbits(mask)
+    return bits
+
+
+def either(left: Bits, right: Bits) -> Bits:
+    return left | right | {place: left[place] | right[place] for place in left.keys() & right.keys()}
+
+
 def _file_of_slot(stored: StoredPart, shares: Mapping[int, Share]) -> np.ndarray:
     files = np.full(stored.files, -1)
     files[[share.slot for share in shares.values()]] = list(shares)
@@ -72,11 +87,7 @@ def _losses(tables: Sequence[tuple[Part, np.ndarray]], files: int, buckets: int,
         .sort(*_KEY, ~pl.col("rank"), ~pl.col("tie"), "received", "file", "place", "row")
         .filter(pl.col("deleted").is_not_null() | pl.all_horizontal(pl.col(_KEY) == pl.col(_KEY).shift()))
     )
-    bits = {}
-    for (place,), lost in dropped.select("place", "row").partition_by("place", as_dict=True).items():
-        mask = np.zeros(tables[place][0].stored.rows, bool)
-        mask[lost["row"].to_numpy()] = True
-        bits[place] = np.packbits(mask)
+    bits = bits_of(dropped, [part.stored.rows for part, _ in tables])
     file, deleted = dropped["file"].to_numpy(), dropped["deleted"].fill_null(False).to_numpy()
     return Losses(
         bits, np.bincount(file[~deleted], minlength=files), np.bincount(file[deleted], minlength=files)

@@ -1,7 +1,7 @@
 """One Parquet file of posts, and which of its rows belong to a corpus. It pickles small."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -38,6 +38,13 @@ class Part:
             passes = pl.all_horizontal(self.conditions).fill_null(False)
             mask &= self.scan().select(passes).collect().to_series().to_numpy()
         return mask
+
+    def count(self) -> int:
+        return int(self.mask().sum())
+
+    def without(self, bits: np.ndarray) -> "Part":
+        """Leave out the rows whose bit is set, as `np.packbits` sets them."""
+        return replace(self, kept_bits=(np.frombuffer(self.kept_bits, np.uint8) & ~bits).tobytes())
 
     def read(self, columns: Sequence[str]) -> pl.DataFrame:
         """The corpus's rows. A column that only other parts have is null."""
