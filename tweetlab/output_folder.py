@@ -77,4 +77,4 @@ class OutputFolder:
 
 def _checksum(content: bytes | Path) -> str:
     with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()

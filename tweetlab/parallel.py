@@ -50,11 +50,11 @@ def run(
         yield from map(function, items)
     elif mode == "threads":
         with ThreadPoolExecutor(workers()) as threads:
-            yield from map(Future.result, _ahead(partial(threads.submit, function), items, 2 * workers()))
+            yield from map(Future.result, _ahead(lambda item: threads.submit(function, item), items))
     else:
         pool = _process_pool()
         try:
-            yield from map(Future.result, _ahead(partial(pool.submit, function), items, 2 * workers()))
+            yield from map(Future.result, _ahead(lambda item: pool.submit(function, item), items))
         except BaseException:
             pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
             raise
@@ -92,9 +92,10 @@ def shuffle(
     return reduce(finish, combine, [list(pieces) for pieces in zip(*run(deal, items), strict=True)])
 
 
-def _ahead(submit: Callable[[Item], Any], items: Iterable[Item], waiting: int) -> Iterator[Any]:
+def _ahead(submit: Callable[[Item], Any], items: Iterable[Item], waiting: int = 0) -> Iterator[Any]:
     """Each item's future, in order, with the next few already submitted."""
     pending: deque[Any] = deque()
+    waiting = waiting or 2 * workers()
     try:
         for item in items:
             pending.append(submit(item))

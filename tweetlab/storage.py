@@ -16,6 +16,8 @@ from tweetlab.errors import TweetlabError
 
 OUTPUT_MARK = ".tweetlab-output"  # names a folder's results, which are not more posts
 
+Place = str | os.PathLike[str]
+
 
 class File(NamedTuple):
     path: str

@@ -56,7 +56,8 @@ def compare(
     parts = [numbered_parts(corpus, lexicon) for corpus in (corpus_a, corpus_b)]
     sides, sizes = _apart(*parts)
     uses_a, uses_b = (_uses(side, lexicon) for side in sides)
-    a, b = (count_voices(side, lexicon, partial(_count_terms, term_count(lexicon)), np.add) for side in sides)
+    counter = partial(_count_terms, term_count(lexicon))
+    a, b = (count_voices(side, lexicon, counter, operator.add) for side in sides)
     total_a, total_b = int(a.sum()), int(b.sum())
     if not total_a or not total_b:
         raise MissingData(f"The posts of the {'second' if total_a else 'first'} corpus have no terms.")

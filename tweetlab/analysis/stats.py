@@ -155,12 +155,10 @@ def _summarize_part(part: Part) -> Stats:
     posts, counts = part.read(["created_at", "received_at"]).select(post_time()), count_part(part)
     found = {what: counts.filter(what=what).drop("what") for what in (*SHARES, *LISTS)}
     latest = posts.filter(pl.col("time") > pl.max("time") - dt.timedelta(seconds=CURRENT_SECONDS))
-    return Stats(
-        **posts.select(**TIMING).row(0, named=True)
-        | {name: found[name]["count"].sum() for name in SHARES}
-        | {what: Counts(found[what]) for what in LISTS},
-        recent=last_minute(latest["time"].dt.epoch("s").value_counts()),
-    )
+    fields = posts.select(**TIMING).row(0, named=True)
+    fields.update({name: found[name]["count"].sum() for name in SHARES})
+    fields.update({what: Counts(found[what]) for what in LISTS})
+    return Stats(**fields, recent=last_minute(latest["time"].dt.epoch("s").value_counts()))
 
 
 TIMING: dict[str, pl.Expr] = {

@@ -30,7 +30,7 @@ def count_part(part: Part) -> pl.DataFrame:
 
 def _index_of(posts: pl.DataFrame) -> pl.DataFrame:
     facts = facts_of(posts)
-    marked = {name: facts.posts.select(row=pl.arg_where(name), value=pl.lit("")) for name in SHARES}
+    marked = {name: facts.posts.select(row=pl.arg_where(pl.col(name)), value=pl.lit("")) for name in SHARES}
     return pl.concat(
         uses.group_by("value").agg("row").with_columns(what=pl.lit(what))
         for what, uses in {**facts.uses, **marked}.items()

@@ -63,7 +63,7 @@ class Follow(Source):
 class _Place(NamedTuple):
     opening: int | None = None  # the first record's checksum, since a name may pass to other records
     offset: int = 0  # in a plain file
-    count: int = 0
+    records: int = 0
 
     def within(self, first_record: bytes) -> "_Place":
         """This place if the file still begins as it did, or else its start."""
@@ -72,7 +72,7 @@ class _Place(NamedTuple):
 
 
 def _read_on(file: storage.File, place: _Place) -> Iterator[tuple[list[bytes], _Place]]:
-    if not place.count and is_table(file.path):
+    if not place.records and is_table(file.path):
         return
     with storage.open_file(file.path) as raw:
         head = raw.read(HEAD_BYTES)
@@ -86,5 +86,5 @@ def _read_on(file: storage.File, place: _Place) -> Iterator[tuple[list[bytes], _
     passed = 0
     for block in filter(None, read_blocks(file.path)):
         place = place if passed else place.within(block[0])
-        records, passed = block[max(place.count - passed, 0) :], passed + len(block)
-        yield records, (place := _Place(place.opening, 0, max(place.count, passed)))
+        records, passed = block[max(place.records - passed, 0) :], passed + len(block)
+        yield records, (place := _Place(place.opening, 0, max(place.records, passed)))

@@ -2,7 +2,6 @@
 
 import datetime as dt
 import operator
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -22,12 +21,12 @@ from tweetlab.corpus.pseudonym_key import key_path, read_key
 from tweetlab.corpus.view import ParquetView, make_view
 from tweetlab.errors import MissingData, TweetlabError, check_choice
 from tweetlab.readers.schema import SCHEMA
+from tweetlab.storage import Place
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Result = TypeVar("Result")
-Place = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

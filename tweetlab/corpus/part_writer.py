@@ -52,7 +52,11 @@ class PartWriter(Batch):
         starts = np.array([*self._starts.values(), (len(posts), len(notices))])
         counts = np.diff(starts, axis=0)
         held = counts.any(axis=1)
-        paths, starts, counts = pl.Series(list(self._starts)).filter(held), starts[:-1][held], counts[held]
+        paths, starts, counts = (
+            pl.Series(list(self._starts)).filter(pl.Series(held)),
+            starts[:-1][held],
+            counts[held],
+        )
         part = StoredPart(f"{self.prefix}-{self._stored}", len(posts), len(paths), self._stripe)
         post_slots, notice_slots = (np.repeat(np.arange(len(paths)), times) for times in counts.T)
         keys = key_table(posts.with_columns(_slot=post_slots), notices.with_columns(_slot=notice_slots))

@@ -44,7 +44,7 @@ def cache_info() -> "pd.DataFrame":
     root = cache.root()
     catalog, entries = Catalog(root), _entries(root)
     uses, files, names = catalog.last_uses(), defaultdict(set), defaultdict(list)
-    owners = {}
+    owners: dict[str, str] = {}
     for path, parts in catalog.parts_by_file():
         folder = os.path.dirname(path)
         files[folder].add(path)

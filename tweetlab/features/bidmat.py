@@ -12,7 +12,8 @@ import numpy as np
 from tweetlab import storage
 from tweetlab.errors import TweetlabError
 from tweetlab.features import lz4_java
-from tweetlab.features.folder import Place, place_of
+from tweetlab.features.folder import place_of
+from tweetlab.storage import Place
 
 _HEADER = struct.Struct("<4i")  # type, rows, columns, nonzeros
 _TYPES = {"imat": 110, "fmat": 130, "dmat": 140, "smat": 231, "sbmat": 301}

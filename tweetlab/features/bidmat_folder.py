@@ -13,12 +13,13 @@ from tweetlab import parallel, storage
 from tweetlab.errors import TweetlabError
 from tweetlab.features.batches import Batch, BatchFiles, column_totals
 from tweetlab.features.bidmat import read_bidmat, write_bidmat
-from tweetlab.features.folder import Place, names_in, place_of, remove, whole_folder
+from tweetlab.features.folder import names_in, place_of, remove, whole_folder
 from tweetlab.features.labels import MOOD_COLUMNS, top_moods
 from tweetlab.features.manifest import new_features
 from tweetlab.features.saved import Features, Split, load_features, opened
 from tweetlab.features.vocabulary import Vocabulary
 from tweetlab.readers.livejournal_moods import MOOD_IDS, MOOD_NAMES
+from tweetlab.storage import Place
 
 MAX_ONE_HOT_CLASSES = 1000  # a batch's labels are a dense matrix
 _MANIFEST = "bidmat-export.json"

@@ -12,8 +12,9 @@ import polars as pl
 from tweetlab import parallel, storage
 from tweetlab.corpus.frames import to_pandas
 from tweetlab.errors import TweetlabError
-from tweetlab.features.folder import Place, place_of, whole_folder
+from tweetlab.features.folder import place_of, whole_folder
 from tweetlab.readers.formats import companions
+from tweetlab.storage import Place
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,7 +15,7 @@ from tweetlab.errors import TweetlabError
 from tweetlab.features.batches import Batch, BatchFiles, batch_sizes, column_totals, plan, read_table, stack
 from tweetlab.features.counting import count_matrix
 from tweetlab.features.dictionary import build_dictionary
-from tweetlab.features.folder import Place, place_of
+from tweetlab.features.folder import place_of
 from tweetlab.features.labels import Label, Labelling
 from tweetlab.features.manifest import new_features
 from tweetlab.features.options import BATCH_SIZE, MAX_WORDS, checked_tokenizer, whole_number
@@ -23,6 +23,7 @@ from tweetlab.features.saved import Features, Split, load_features, opened
 from tweetlab.features.selection import select
 from tweetlab.features.vocabulary import Vocabulary, columns_of
 from tweetlab.progress import progress_bar
+from tweetlab.storage import Place
 from tweetlab.text.chunks import Rows
 from tweetlab.text.tokenizer import Tokenizer
 

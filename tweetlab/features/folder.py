@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 
 from tweetlab import storage
 from tweetlab.errors import TweetlabError
+from tweetlab.storage import Place
 
-Place = str | os.PathLike[str]
 _DRAFT = ".tweetlab-draft-"
 
 

@@ -1,5 +1,6 @@
 """From counts to a training and a test set. Whatever is fitted sees only the training side."""
 
+import operator
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
@@ -12,7 +13,7 @@ from tweetlab import parallel, storage
 from tweetlab.corpus.arguments import as_switch
 from tweetlab.errors import TweetlabError, check_choice
 from tweetlab.features.batches import Batch, BatchFiles, batch_sizes, column_totals, plan, read_table, stack
-from tweetlab.features.folder import Place, place_of
+from tweetlab.features.folder import place_of
 from tweetlab.features.labels import top_moods
 from tweetlab.features.manifest import Draft, new_features
 from tweetlab.features.options import whole_number
@@ -21,6 +22,7 @@ from tweetlab.features.splitting import held_out
 from tweetlab.features.staging import within_reach
 from tweetlab.features.vocabulary import Trimmed, Vocabulary, by_frequency
 from tweetlab.features.weights import inverse_frequencies, transformation_name, weigh
+from tweetlab.storage import Place
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ def _fit(
     source: Features, train: list[_Share], draft: Draft, width: int | None, sort: bool, transformation: str
 ) -> Vocabulary:
     """Choose the columns and their weights, and store them for the tasks."""
-    counts, documents = parallel.reduce(_count_share, np.add, train, scheduler=source.scheduler)
+    counts, documents = parallel.reduce(_count_share, operator.add, train, scheduler=source.scheduler)
     terms = source.vocabulary.frame.with_columns(count=counts).with_row_index("source_column")
     terms = by_frequency(terms) if sort else terms
     draft.write("vocabulary", kept := terms[:width])

@@ -12,10 +12,11 @@ from tweetlab import cluster, parallel
 from tweetlab.corpus.frames import add_counts, to_pandas
 from tweetlab.features.batches import Batch, BatchFiles, read_table, stack, values_of
 from tweetlab.features.counting import count_matrix
-from tweetlab.features.folder import Place, place_of
+from tweetlab.features.folder import place_of
 from tweetlab.features.manifest import Manifest, read_manifest
 from tweetlab.features.vocabulary import Vocabulary, columns_of
 from tweetlab.features.weights import weigh
+from tweetlab.storage import Place
 from tweetlab.text import tokenizer
 from tweetlab.text.chunks import Rows
 from tweetlab.text.terms import count_terms

@@ -6,9 +6,9 @@ import polars as pl
 
 from tweetlab.corpus.frames import to_pandas
 from tweetlab.errors import MissingData, TweetlabError
-from tweetlab.features.folder import Place
 from tweetlab.features.options import whole_number
 from tweetlab.features.saved import Split, opened
+from tweetlab.storage import Place
 
 if TYPE_CHECKING:
     import pandas as pd

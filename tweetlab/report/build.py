@@ -13,7 +13,7 @@ from tweetlab.analysis.timeline import time_span
 from tweetlab.bundled import NOTEBOOKS
 from tweetlab.corpus import arguments, cache, pseudonym_key
 from tweetlab.corpus.arguments import Moment, Names
-from tweetlab.corpus.corpus import Corpus, Place
+from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.loading import load
 from tweetlab.corpus.spreadsheets import csv_bytes
 from tweetlab.errors import TweetlabError, check_choice
@@ -24,6 +24,7 @@ from tweetlab.report.display import FIGURES_SETTING
 from tweetlab.report.index import index_page
 from tweetlab.report.kernel import Runner, shared_kernel
 from tweetlab.report.single_page import single_page
+from tweetlab.storage import Place
 
 if TYPE_CHECKING:
     from tweetlab.report.export import Export

@@ -12,13 +12,13 @@ MAIN_FONT = "DejaVu Sans"  # it comes with matplotlib
 _INVISIBLE = regex.compile(r"[\p{Cc}\p{Cs}\p{Bidi_Control}\p{Variation_Selector}--\n]", regex.V1)
 
 
-def legible(text: object, width: int = 200) -> str:
+def legible(label: object, width: int = 200) -> str:
     """The text with its emoji named, and spelled in Latin letters in brackets where no font can draw it.
 
     >>> legible("wet 🥶 🇳🇴")
     'wet (cold face) (flag: Norway)'
     """
-    text = " ".join(str(text).split())
+    text = " ".join(str(label).split())
     if not text.isascii():
         text = _INVISIBLE.sub("", regex.sub(EMOJI_RUN, lambda run: _name_emoji(run[0]), text))
         text = regex.sub(r"[^ #@]+", lambda word: _drawable(word[0]), text)

@@ -94,7 +94,7 @@ def _written(value: Any) -> str:
     if isinstance(value, Integral):
         return f"{value:,}"
     if isinstance(value, Real):
-        return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+        return f"{value:,.0f}" if abs(float(value)) >= 999.5 else f"{value:.3g}"
     if isinstance(value, dt.datetime):
         return f"{value:%Y-%m-%d %H:%M:%S %Z}".strip()
     if isinstance(value, list | tuple):

@@ -32,7 +32,7 @@ def aggregates(corpus: Corpus, least: int) -> dict[str, Aggregate]:
         rows = totals.filter(what=name)
         kept = rows.filter(pl.col("accounts").list.len() >= least).select("value", "count")
         order = ["value"] if name == "timeline" else [-pl.col("count"), "value"]
-        results[name] = Aggregate(kept.sort(order), len(rows) - len(kept))  # type: ignore[arg-type]
+        results[name] = Aggregate(kept.sort(order), len(rows) - len(kept))
     return results
 
 
