@@ -36,7 +36,7 @@ bench: $(VENV)/.bench
 
 figures: report
 	cp $(OUT)/figures/words-commonest-words-in-posts-tagged-rain.png figures/words.png
-	cp $(OUT)/figures/compare-*burst*.png figures/overview.png
+	cp $(OUT)/figures/compare-posts-over-time-and-what-surged.png figures/overview.png
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)

@@ -51,7 +51,7 @@ class PartWriter(Batch):
         posts, notices = self.posts(), self.notices()
         starts = np.array([*self._starts.values(), (len(posts), len(notices))])
         counts = np.diff(starts, axis=0)
-        held = counts.any(axis=1)
+        held = counts.sum(axis=1) > 0
         paths, starts, counts = (
             pl.Series(list(self._starts)).filter(pl.Series(held)),
             starts[:-1][held],
