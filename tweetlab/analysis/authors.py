@@ -1,5 +1,6 @@
 """Who posts most, and how much of the posting they do."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,13 +8,12 @@ import polars as pl
 
 from tweetlab.corpus.arguments import Names, as_count, as_tags
 from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import to_pandas
+from tweetlab.corpus.frames import pile_up, to_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = ["author_id", "author", "posts"]
-_UNADDED_ROWS = 2_000_000  # adding many parts at once is faster than adding pairs
 
 
 def top_authors(corpus: Corpus, n: int | None = 10) -> "pd.DataFrame":
@@ -77,7 +77,9 @@ def _concentration(posts: np.ndarray) -> dict:
 
 def _posts_by_author(corpus: Corpus) -> pl.DataFrame:
     corpus.require("author_id")
-    handles = _by_handle(corpus.reduce(_handles, _add_handles, ["author_id", "author", "created_at"]))
+    handles = _by_handle(
+        corpus.reduce(_handles, partial(pile_up, _by_handle), ["author_id", "author", "created_at"])
+    )
     # Few accounts have had two handles, so only those are sorted.
     renamed = pl.col("author_id").is_duplicated()
     latest = (
@@ -91,11 +93,6 @@ def _posts_by_author(corpus: Corpus) -> pl.DataFrame:
 
 def _handles(posts: pl.DataFrame) -> pl.DataFrame:
     return _by_handle(posts.drop_nulls("author_id").with_columns(posts=pl.lit(1, pl.Int64)))
-
-
-def _add_handles(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
-    both = pl.concat([left, right])
-    return _by_handle(both) if len(both) > _UNADDED_ROWS else both
 
 
 def _by_handle(rows: pl.DataFrame) -> pl.DataFrame:

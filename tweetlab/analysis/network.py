@@ -10,7 +10,7 @@ from tweetlab.analysis.numbered import compact
 from tweetlab.analysis.significance import check_positive
 from tweetlab.analysis.spans import batches, spread
 from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import to_pandas
+from tweetlab.corpus.frames import pile_up, to_pandas
 from tweetlab.errors import TweetlabError, check_choice
 from tweetlab.text.entities import fold_tag
 
@@ -41,7 +41,7 @@ def network(corpus: Corpus, kind: str = "repost", *, min_weight: int = 1) -> "pd
     check_choice("kind", kind, [*DIRECTED, "hashtag"])
     check_positive("min_weight", min_weight)
     if kind == "hashtag":
-        edges = corpus.reduce(_tag_edges, _add, ["id", "hashtags"])
+        edges = _summed(corpus.reduce(_tag_edges, partial(pile_up, _summed), ["id", "hashtags"]))
         edges = edges.with_columns(source_label="source", target_label="target")
     else:
         edges = _account_edges(corpus, kind)
@@ -55,9 +55,11 @@ def network(corpus: Corpus, kind: str = "repost", *, min_weight: int = 1) -> "pd
 def _account_edges(corpus: Corpus, kind: str) -> pl.DataFrame:
     corpus.require("author_id")
     other = ["mentions"] if kind == "mention" else [_TARGETS[kind], f"{_TARGETS[kind]}_id"]
-    edges = corpus.reduce(partial(_part_edges, kind), _add, ["id", "author_id", "kind", *other])
+    edges = corpus.reduce(
+        partial(_part_edges, kind), partial(pile_up, _summed), ["id", "author_id", "kind", *other]
+    )
     columns = ["created_at", *_ACCOUNTS, *(f"{name}_id" for name in _ACCOUNTS)]
-    seen = corpus.reduce(_sightings, lambda left, right: _latest(pl.concat([left, right])), columns)
+    seen = _latest(corpus.reduce(_sightings, partial(pile_up, _latest), columns))
     seen = seen.sort("created_at", "id", "handle")
     # A handle can pass from one account to another, and an account can change its handle: the latest holds.
     ids = seen.select(target="@" + pl.col("handle").str.to_lowercase(), known="id").unique(
@@ -128,10 +130,6 @@ def _tag_edges(posts: pl.DataFrame) -> pl.DataFrame:
         )
         found.append(_summed(pairs))
     return compact(_summed(pl.concat(found)))
-
-
-def _add(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
-    return _summed(pl.concat([left, right]))
 
 
 def _summed(edges: pl.DataFrame) -> pl.DataFrame:
