@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchmarks import grow
 from benchmarks.measure import ROOT, print_table, run_process
 
-SIZES = (10_000, 1_000_000)
+SIZES = (10_000, 250_000)
 BIN = Path(sys.executable).parent
 _HALVES = "c.filter(until='2015-06-16'), c.filter(since='2015-06-16')"
 
