@@ -58,7 +58,10 @@ def rows_for(posts: int, scratch: Path) -> list[list[object]]:
     ]
     library(f"c.export({str(parquet)!r})")
     commands = {"collect": [BIN / "tweetlab", "collect", source, "--to", "OUT/c", "--tags", "coronavirus"]}
-    notebooks = {"features": ["-p", "label", "lang"], "collect": ["-y", "{tags: coronavirus, to: OUT/c, limit: null}"]}
+    notebooks = {
+        "features": ["-p", "label", "lang"],
+        "collect": ["-y", "{tags: coronavirus, to: OUT/c, limit: null}"],
+    }
     for name, feature in FEATURES.items():
         ours = library(feature.library)
         command = [*report, "--only", name] if feature.in_report else commands.get(name)

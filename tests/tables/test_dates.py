@@ -58,8 +58,10 @@ def test_spelling(spelling):
     st.lists(st.datetimes(dt.datetime(2000, 1, 1), dt.datetime(2060, 1, 1)), max_size=8),
     st.sampled_from(["%d/%m/%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p", "%d.%m.%y %H:%M:%S", "%d %B %Y, %H:%M:%S"]),
 )
-def test_one_telling_date_settles_the_column(moments, spelling):
-    moments = [m.replace(microsecond=0, tzinfo=dt.UTC) for m in [*moments, dt.datetime(2020, 1, 13)]]
+def test_telling_dates_settle_the_column(moments, spelling):
+    # With more years than days, 13.01.20 might have its year first, and is refused.
+    telling = [dt.datetime(2020, 1, day) for day in range(13, 23)]
+    moments = [m.replace(microsecond=0, tzinfo=dt.UTC) for m in [*moments, *telling]]
     assert DateReader().read(pl.Series([m.strftime(spelling) for m in moments])).to_list() == moments
 
 

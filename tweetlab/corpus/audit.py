@@ -56,6 +56,10 @@ class Audit:
         """The accounts that files name apart from their posts, as an empty journal does."""
         return list(dict.fromkeys(name for r in self.receipts.values() for name in r.tally.authors))
 
+    @property
+    def files_with_posts(self) -> list[str]:
+        return [path for path, receipt in self.receipts.items() if receipt.tally.posts]
+
     def describe_rejects(self) -> str:
         """A sentence that counts the rejected records and names the first few."""
         total = self.files["rejected"].sum()

@@ -81,7 +81,7 @@ def write_report(
     # A thread does what it can while this process would only wait for the kernel.
     with shared_kernel(settings) as run, ThreadPoolExecutor(1) as aside:
         corpus = load(sources, scheduler=address)
-        folder.check_apart_from(corpus.account.receipts)
+        folder.check_apart_from(corpus.account.files_with_posts)
         _require_posts(corpus, filters)
         inputs = aside.submit(manifest.describe_inputs, list(corpus.account.receipts))
         audit = (corpus.pseudonymized(key) if hidden else corpus).account

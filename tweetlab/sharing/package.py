@@ -32,7 +32,7 @@ def share(
         raise TweetlabError(f"least={least!r} is not a whole number of accounts, from 1.")
     output = OutputFolder(folder, "share")
     output.check(["README.md"])
-    output.check_apart_from(corpus.account.receipts)
+    output.check_apart_from(corpus.account.files_with_posts)
     with tempfile.TemporaryDirectory() as drafts:
         if table:
             corpus = corpus.pseudonymized(key_path(key_file, outside=output.path))
