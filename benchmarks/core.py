@@ -1,4 +1,4 @@
-"""From files to top words and authors, and a whole study, beside DuckDB and NLTK."""
+"""From files to top words and authors, and a whole study, beside DuckDB and NLTK: core.py [ROUNDS]."""
 
 import sys
 from functools import partial
@@ -7,11 +7,11 @@ from pathlib import Path
 from benchmarks import grow, ten_questions
 from benchmarks.measure import Run, best_of, print_table, run_process
 
-POSTS, ROUNDS = 1_000_000, 2
+POSTS = 1_000_000
 FIRST_LOOK = "import sys, tweetlab as tl; c = tl.load(sys.argv[1]); tl.word_counts(c); tl.top_authors(c)"
 
 
-def in_turns(commands: list[list[object]], rounds: int = ROUNDS) -> list[Run]:
+def in_turns(commands: list[list[object]], rounds: int) -> list[Run]:
     """Each command's best time and greatest memory. Taking turns evens out the machine's moods."""
     runs = [[run_process([sys.executable, *command]) for command in commands] for _ in range(rounds)]
     return [Run(min(own).seconds, max(run.peak_mb for run in own)) for own in zip(*runs, strict=True)]
@@ -23,14 +23,16 @@ def row(job: str, folder: Path, ours: Run, peer: str, theirs: Run) -> list[objec
     return [job, posts, ours.seconds, f"{ours.peak_mb:,.0f}", peer, theirs.seconds, ratio]
 
 
-def whole_processes(folder: Path) -> list[list[object]]:
+def whole_processes(folder: Path, rounds: int) -> list[list[object]]:
+    for file in folder.iterdir():  # so that neither side waits for the disk
+        file.read_bytes()
     peer = {name: ["-m", "benchmarks.peers", name, folder] for name in ("duckdb", "classic")}
-    ours, theirs = in_turns([["-c", FIRST_LOOK, folder], peer["duckdb"]])
+    ours, theirs = in_turns([["-c", FIRST_LOOK, folder], peer["duckdb"]], rounds)
     rows = [row("Top words and authors", folder, ours, "`duckdb`", theirs)]
     if folder == grow.corpus(POSTS):
         rows.append(row("Top words and authors", folder, ours, "`classic`", *in_turns([peer["classic"]], 1)))
     studies = [["-m", "benchmarks.ten_questions", name, folder] for name in ("tweetlab", "duckdb")]
-    ours, theirs = in_turns(studies, 1)
+    ours, theirs = in_turns(studies, rounds)
     return [*rows, row("Import and ten questions", folder, ours, "DuckDB", theirs)]
 
 
@@ -48,9 +50,9 @@ def further_counts(folder: Path) -> list[list[object]]:
     return rows
 
 
-def main() -> None:
+def main(rounds: int = 1) -> None:
     folders = [grow.corpus(POSTS, gzipped, modern) for modern in (False, True) for gzipped in (True, False)]
-    rows = [found for folder in folders for found in whole_processes(folder)]
+    rows = [found for folder in folders for found in whole_processes(folder, rounds)]
     print_table(
         ["Job", "Tweets", "tweetlab, s", "Peak, MB", "Peer", "Peer, s", "Ratio"],
         sorted(rows, key=lambda r: r[0], reverse=True),
@@ -62,4 +64,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))
