@@ -63,6 +63,14 @@ def test_the_html_file_needs_nothing_else(report):
     assert all(target.startswith(("data:", "#")) for target in page.xpath("//@src | //@href"))
 
 
+def test_jupyter_is_told_that_text_holds_no_formulas(report):
+    outputs = [
+        out for cell in nbformat.read(report / "words.ipynb", 4).cells for out in cell.get("outputs", [])
+    ]
+    texts = [out.data for out in outputs if "text/markdown" in out.get("data", {})]
+    assert texts and all("mathjax_ignore" in data["text/html"] for data in texts)
+
+
 def test_the_exported_script_runs(report, capsys):
     runpy.run_path(str(report / "authors.py"))
     assert "Figure: Most active accounts" in capsys.readouterr().out

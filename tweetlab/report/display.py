@@ -9,6 +9,7 @@ from typing import Any
 from tweetlab.corpus.spreadsheets import csv_bytes
 from tweetlab.errors import MissingData
 from tweetlab.report import markdown
+from tweetlab.report.single_page import to_html
 
 FIGURES_SETTING = "TWEETLAB_FIGURES"  # the formats that figures are kept in besides PNG, such as "svg,pdf"
 
@@ -62,7 +63,10 @@ def if_possible() -> Iterator[None]:
 
 def _show_text(text: str, finding: bool) -> None:
     if text:
-        _publish({"text/markdown": str(text), "text/plain": str(text)}, {"tweetlab": {"finding": finding}})
+        # In Markdown, Jupyter would set "$5 and $6" as a formula, even when escaped.
+        html = f'<div class="tex2jax_ignore mathjax_ignore">{to_html(text, {})}</div>'
+        data = {"text/html": html, "text/markdown": str(text), "text/plain": str(text)}
+        _publish(data, {"tweetlab": {"finding": finding}})
 
 
 def _show_plot(plot: Any, finding: bool) -> None:

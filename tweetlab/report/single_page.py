@@ -35,9 +35,14 @@ th, td {{ border-bottom: 1px solid #ddd; padding: .25rem .6rem }}
 
 def single_page(files: Mapping[str, bytes], pages: Sequence[str]) -> str:
     """The Markdown `pages` in order, with the figures and tables that they link to inside."""
-    render = mistune.create_markdown(renderer=_Embedding(files), plugins=["table"])
-    sections = (f'<section id="{page}">\n{render(files[f"{page}.md"].decode())}</section>' for page in pages)
+    sections = (
+        f'<section id="{page}">\n{to_html(files[f"{page}.md"].decode(), files)}</section>' for page in pages
+    )
     return _PAGE.format("\n".join(sections))
+
+
+def to_html(markdown: str, files: Mapping[str, bytes]) -> str:
+    return str(mistune.create_markdown(renderer=_Embedding(files), plugins=["table"])(markdown))
 
 
 class _Embedding(mistune.HTMLRenderer):
