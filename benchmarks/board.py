@@ -71,6 +71,7 @@ def rows_for(posts: int, scratch: Path) -> list[list[object]]:
             sys.executable, "-m", "benchmarks.board_peers", name, parquet, "OUT"
         )
         rows.append([*row, feature.peer, theirs, theirs and f"{theirs / ours:.1f}x"])
+        print(posts, rows[-1], file=sys.stderr)
     rows.append(["whole report", "", seconds(*report), "", "", "", ""])
     return [[f"{posts:,}", *row] for row in rows]
 

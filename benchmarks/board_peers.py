@@ -7,7 +7,7 @@ import sys
 
 from benchmarks import peers
 
-_TOKENS = f"(select *, unnest(regexp_extract_all(lower(text), '{peers.RE2_TOKEN}')) as word from posts)"
+_TOKENS = f"(select *, unnest(regexp_extract_all(lower(text), $${peers.RE2_TOKEN}$$)) as word from posts)"
 
 
 def words(database, out: str) -> object:
