@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from benchmarks.measure import SHARED, print_table
-from tweetlab.text.abbreviations import find_abbreviations
+from tweetlab.abbreviations.miner.definitions import find_abbreviations
 
 FOLDER = SHARED / "abbreviations"
 TUNED = ["ab3p", "bioadi"]

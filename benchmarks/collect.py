@@ -19,7 +19,7 @@ from websockets.frames import Frame, Opcode
 from benchmarks.measure import SHARED, print_table, run_process
 from tests.collectors.fake_bluesky import FakeJetstream
 from tests.collectors.fake_x import STREAM, TOKEN, FakeX
-from tweetlab.collectors.pages import split_page
+from tweetlab.readers.json.editing import split_page
 
 POSTS = 100_000
 ROUNDS = 2

@@ -82,11 +82,11 @@ def from_raw(source: str, out: str) -> Work:
 
 def from_imported(source: str, out: str) -> Work:
     from tweetlab import load
-    from tweetlab.corpus import cache
+    from tweetlab.cache import folder
 
     load(source)
     for made in ("tokens.npy", "vocabulary.arrow"):  # so that tokenising is timed
-        for path in Path(cache.root()).glob(f"derived/*.{made}"):
+        for path in Path(folder.root()).glob(f"derived/*.{made}"):
             path.unlink()
     return from_raw(source, out)
 

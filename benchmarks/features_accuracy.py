@@ -7,7 +7,7 @@ import pandas as pd
 
 import tweetlab as tl
 from benchmarks.measure import SHARED, print_table
-from tweetlab.features import Features
+from tweetlab.features.reading import Features
 
 SEEDS = range(5)
 # The tokenizer alone would leave the letter of an emoticon that touches a word, as in ":Dgood".

@@ -9,7 +9,8 @@ import polars as pl
 import tweetlab as tl
 from benchmarks import grow
 from benchmarks.measure import DATA
-from tweetlab.readers.livejournal_moods import MOOD_NAMES
+from tweetlab.corpus.loading import parts_of
+from tweetlab.readers.moods import MOOD_NAMES
 
 POSTS_A_JOURNAL = 64
 MARKUP = [*["{}"] * 12, "{}\n", "{}<br />", "<i>{}</i>", "<p>{}</p>"]
@@ -19,7 +20,9 @@ def journals(posts: int, per_file: int = POSTS_A_JOURNAL) -> Path:
     """A folder with a file for each user, made on first use. One post in five has a link."""
     out = DATA / f"journals-{posts}-{per_file}"
     if not out.exists():
-        texts = pl.concat(tl.load(grow.corpus(1_000_000)).filter(reposts=False).frames(["text"]))["text"]
+        texts = pl.concat(parts_of(tl.load(grow.corpus(1_000_000)).filter(reposts=False)).frames(["text"]))[
+            "text"
+        ]
         sentences, chance = texts.str.replace_all(r"https?:\S+|[@#]", "").to_list(), random.Random(1)
         draft = out.with_name(f"draft-{out.name}")
         draft.mkdir(parents=True, exist_ok=True)

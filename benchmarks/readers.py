@@ -18,10 +18,10 @@ from pathlib import Path
 from isal import igzip
 
 from benchmarks.measure import SHARED, print_table, run_process
-from tweetlab import storage
+from tweetlab.base import storage
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.files import read_file
-from tweetlab.readers.json_lines import read_lines
+from tweetlab.readers.json.files import read_lines
 
 SOURCES = {
     "Twitter v1.1": "v1_jsonl/twut-500.jsonl",

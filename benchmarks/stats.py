@@ -21,8 +21,8 @@ from benchmarks import grow
 from benchmarks.measure import best_of, print_table
 from benchmarks.stats_queries import QUERIES
 from tweetlab.analysis.top import count_values
-from tweetlab.live.clock import Clock
-from tweetlab.live.tracker import Limits, Tracker
+from tweetlab.corpus.loading import parts_of
+from tweetlab.live.tracker import Clock, Limits, Tracker
 from tweetlab.readers.schema import complete
 
 POSTS = 1_000_000
@@ -34,10 +34,10 @@ def beside_peers(name: str, folder: Path) -> list[list[object]]:
         imported.export(path := Path(scratch, "posts.parquet"))
         corpus = tl.load(path, progress=False)
     database = duckdb.connect()
-    database.read_parquet([part.local_path() for part in corpus.parts]).create_view("posts")
+    database.read_parquet([part.local_path() for part in parts_of(corpus)]).create_view("posts")
 
     def afresh() -> None:
-        for part in corpus.parts:
+        for part in parts_of(corpus):
             for index in glob.glob(part.path("*.uses.arrow")):
                 os.remove(index)
         tl.summarize(corpus).to_dict()
@@ -47,7 +47,7 @@ def beside_peers(name: str, folder: Path) -> list[list[object]]:
         "later calls": best_of(5, lambda: tl.summarize(corpus).to_dict()),
     }
     theirs = best_of(5, lambda: [database.execute(query).fetchall() for query in QUERIES])
-    sample = next(corpus.frames(["text"])).head(100_000)
+    sample = next(parts_of(corpus).frames(["text"])).head(100_000)
     texts = sample["text"].to_list()
     counting = best_of(3, lambda: count_values(sample, "emoji"))
     listing = best_of(1, lambda: [emoji.emoji_list(text) for text in texts])

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import polars as pl
 
-import tweetlab as tl
 from benchmarks import grow
 from benchmarks.measure import Run, print_table, run_process
 from benchmarks.study_rates import ELECTION
+from tweetlab.corpus.loading import parts_of
 
 POSTS = 1_000_000
 ANALYSES = [
@@ -79,7 +79,7 @@ def with_times_in_ids(source: Path, out: Path) -> Path:
 def as_toolkit_csv(source: Path, out: Path) -> Path:
     # The toolkit goes by the order of the columns, and tweetlab by their names.
     names = ["id", "author_id", "author", "retweet_id", "reply_to_id", "text", "created_at", "urls"]
-    posts = pl.concat(tl.load(source).frames([*names[:3], *names[4:], "original_id", "kind"])).with_columns(
+    posts = pl.concat(parts_of(source).frames([*names[:3], *names[4:], "original_id", "kind"])).with_columns(
         pl.col("created_at").dt.epoch("s"),
         pl.col("urls").list.join(" "),
         retweet_id=pl.when(kind="repost").then("original_id"),

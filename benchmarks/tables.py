@@ -14,9 +14,9 @@ from pathlib import Path
 
 import polars as pl
 
-import tweetlab as tl
 from benchmarks import grow
 from benchmarks.measure import DATA, SHARED, Run, print_table, run_process
+from tweetlab.corpus.loading import parts_of
 
 FOLDER = DATA / "tables"
 LOAD = "import sys, tweetlab as tl; corpus = tl.load(sys.argv[1], progress=False); len(corpus)"
@@ -56,7 +56,7 @@ def write_pages(path: Path, megabytes: int) -> None:
 def grown_table(posts: int) -> pl.DataFrame:
     """The columns of a typical published data set. Tags and links have to be found in the text."""
     columns = ["id", "created_at", "author", "text", "lang", "likes", "reposts"]
-    frame = pl.concat(tl.load(grow.corpus(posts), progress=False).frames(columns))
+    frame = pl.concat(parts_of(grow.corpus(posts)).frames(columns))
     frame = frame.with_columns(pl.col("created_at").dt.to_string("%F %T"))
     return frame.rename({"id": "tweet_id", "author": "username", "reposts": "retweets"})
 

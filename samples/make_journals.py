@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from tweetlab.readers.livejournal_moods import MOOD_IDS, MOOD_NAMES, top_mood
+from tweetlab.readers.moods import MOOD_IDS, MOOD_NAMES, top_mood
 
 JOURNALS = 120
 START = 1_104_537_600  # 2005-01-01 UTC

@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from tweetlab import s3
+from tweetlab.base import s3
 
 HOME = Path(os.environ.get("TWEETLAB_SERVERS", Path(__file__).resolve().parent.parent / ".servers"))
 

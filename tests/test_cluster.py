@@ -18,8 +18,9 @@ import tweetlab as tl
 from tests.local_cluster import local_client
 from tests.samples import tweet, write_lines
 from tests.servers import aws_settings, bucket, free_ports, s3_server  # noqa: F401
-from tweetlab import storage
-from tweetlab.corpus import duplicates, importing
+from tweetlab.base import storage
+from tweetlab.cache import duplicates, importing
+from tweetlab.corpus.loading import parts_of
 
 QUESTIONS = {
     "audit": lambda corpus: corpus.audit,
@@ -56,7 +57,7 @@ def assert_same(found, expected):
 @pytest.fixture
 def small_tasks(monkeypatch):
     monkeypatch.setattr(importing, "TASK_BYTES", 200_000)
-    monkeypatch.setattr(importing, "POOL_BYTES", 1)
+    monkeypatch.setattr(importing, "BYTES_A_SECOND", 1)
     monkeypatch.setattr(duplicates, "BUCKET_ROWS", 1000)
 
 
@@ -124,7 +125,7 @@ def test_results_equal_the_local_ones(posts, cluster, tmp_path, monkeypatch, req
         threading.Thread(target=kill_midway, daemon=True).start()
     corpus = tl.load(posts, scheduler=address)
     loaded.set()
-    assert len(corpus.parts) > 10 and killed_in_time == [True] * lose_a_worker
+    assert len(parts_of(corpus).members) > 10 and killed_in_time == [True] * lose_a_worker
     assert_same(answers(corpus), expected)
     assert features_of(corpus, f"{cache}-features") == expected_features
     assert features_of(corpus, tmp_path / "remote") == expected_features
@@ -156,7 +157,7 @@ def test_an_active_client_takes_the_work(tmp_path, active_client):
 
     assert tl.word_counts(tl.load(source, scheduler="local"))["count"].tolist() == [3]
     assert tasks() == 0
-    assert tl.word_counts(tl.load(source))["count"].tolist() == [3]
+    assert tl.word_counts(tl.load(source), tokenizer=tl.Tokenizer(stem=False))["count"].tolist() == [3]
     assert tasks() > 2
 
 
@@ -168,6 +169,6 @@ def test_workers_that_cannot_see_the_cache_are_named(tmp_path, active_client, mo
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):
-    monkeypatch.setattr("tweetlab.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("tweetlab.base.cluster._CONNECT_SECONDS", 0.2)
     with pytest.raises(tl.TweetlabError, match="No Dask scheduler answers"):
         tl.load(tl.SAMPLE, scheduler=f"tcp://127.0.0.1:{free_ports(1)[0]}")

@@ -7,20 +7,22 @@ import pytest
 
 import tweetlab as tl
 from samples.make_tweets import write_sample
-from tweetlab.cli import COMMANDS
 
+COMMANDS = ["report", "notebooks", "export", "collect", "purge", "dashboard", "hoard", "cache"]
 HEAVY = {"numpy", "pandas", "polars", "pyarrow", "matplotlib", "nltk", "scipy", "duckdb", "boto3", "IPython"}
 
 
-@pytest.mark.parametrize("command", ["", *COMMANDS])
+@pytest.mark.parametrize("command", ["", *COMMANDS, "hoard update"])
 def test_help_loads_no_heavy_library(command):
     arguments = [sys.executable, "-X", "importtime", "-m", "tweetlab", *command.split(), "--help"]
     result = subprocess.run(arguments, capture_output=True, text=True, check=True)
-    assert "usage: tweetlab" in result.stdout
+    assert "Usage: tweetlab" in result.stdout
     assert HEAVY.isdisjoint(line.split("|")[-1].strip() for line in result.stderr.splitlines())
 
 
-@pytest.mark.parametrize("name", [name for name in tl.__all__ if not name.isupper()])
+@pytest.mark.parametrize(
+    "name", [name for name in tl.__all__ if name not in ("SAMPLE", "JOURNALS", "__version__")]
+)
 def test_public_names_have_an_example(name):
     thing = getattr(tl, name)
     is_error = isinstance(thing, type) and issubclass(thing, Exception)

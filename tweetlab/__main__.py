@@ -2,6 +2,6 @@
 
 import sys
 
-from tweetlab.cli import main
+from tweetlab.cli.main import main
 
 sys.exit(main())

@@ -89,7 +89,7 @@ def test_timeline_has_empty_periods_and_local_days(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("every", "cause"), [("1M", "minutes or months"), ("soon", "not a period"), ("1s", "limit")]
+    ("every", "cause"), [("1M", "minutes or months"), ("soon", "not a length of time"), ("1s", "limit")]
 )
 def test_unclear_periods_name_the_cause(tmp_path, every, cause):
     with pytest.raises(tl.TweetlabError, match=cause):

@@ -4,7 +4,8 @@ import pytest
 
 from tests.collectors import fake_bluesky, fake_mastodon, fake_x
 from tests.servers import bucket, s3_server  # noqa: F401
-from tweetlab.collectors import rolling, source
+from tweetlab.collectors.sinks import files
+from tweetlab.collectors.sources import source
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +28,7 @@ def own_settings(tmp_path_factory, monkeypatch):
 def waits(monkeypatch):
     """The back-offs that were due, in seconds. None is waited out."""
     due, back_off = [], source.back_off
-    for module in (source, rolling):
+    for module in (source, files):
         monkeypatch.setattr(module, "back_off", lambda *fault: due.append(back_off(*fault)) or 0.01)
     return due
 

@@ -6,10 +6,8 @@ import resource
 import sys
 
 _FORKS = multiprocessing.get_context("forkserver")
-_MODULES = ["collect", "purge", "jetstream", "x_search", "x_stream"]
-_FORKS.set_forkserver_preload(
-    [__name__, "tweepy", "boto3", "pandas", *(f"tweetlab.collectors.{m}" for m in _MODULES)]
-)
+_MODULES = ["cli.main", "collectors.run", "collectors.purge", "collectors.sources.services"]
+_FORKS.set_forkserver_preload([__name__, "tweepy", "boto3", "pandas", *(f"tweetlab.{m}" for m in _MODULES)])
 
 
 def start(*arguments, largest_file=resource.RLIM_INFINITY):
@@ -27,7 +25,7 @@ def finish(process):
 
 
 def _run(arguments, environment, largest_file):
-    from tweetlab.cli import main
+    from tweetlab.cli.main import main
 
     os.environ.clear()
     os.environ.update(environment)

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tests.collectors.fake_x import message
-from tweetlab import storage
+from tweetlab.base import storage
 
 _ZSTD = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 _UNPACK = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress, ".zst": _ZSTD.decompress}

@@ -16,7 +16,7 @@ from tests.collectors.fake_bluesky import (
 )
 from tests.collectors.loopback import DROP, STALL, iso, seconds
 from tests.servers import free_ports
-from tweetlab.collectors.jetstream import Jetstream
+from tweetlab.collectors.sources.bluesky import Jetstream
 
 both_versions = pytest.mark.parametrize("version", ["v1", "v2"])
 
@@ -49,6 +49,7 @@ def test_repeats_and_disorder_across_two_runs_store_each_post_once(jetstream, ve
 
 @both_versions
 def test_a_stale_cursor_leaves_a_gap_that_the_timeline_shows(jetstream, version, tmp_path):
+    jetstream.clock -= 5 * 3600
     jetstream.post(1)
     listen(jetstream, version, tmp_path, 1)
     stopped = jetstream.clock

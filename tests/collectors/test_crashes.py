@@ -16,7 +16,7 @@ from tests.collectors import processes, stored
 from tests.collectors.fake_x import tweet
 from tests.collectors.loopback import wait_for
 from tests.servers import free_ports
-from tweetlab.collectors.ledger import Ledger
+from tweetlab.collectors.checkpoint import Checkpoint
 
 TEXTS = ["Wet #rain", "Dry #rainbow", "#RAIN and #snow", "#snow"]
 PACKED = ["--roll-records", 25, "--compression", "gzip", "--framing", "array"]
@@ -149,7 +149,7 @@ def test_a_disk_that_fills_at_any_step_loses_and_repeats_nothing(tmp_path, monke
     for last in itertools.count():
         steps, folder = itertools.count(), tmp_path / str(last)
         with monkeypatch.context() as patch, contextlib.suppress(OSError, tl.TweetlabError):
-            for owner, name in [(os, "fsync"), (Path, "rename"), (Path, "unlink"), (Ledger, "commit")]:
+            for owner, name in [(os, "fsync"), (Path, "rename"), (Path, "unlink"), (Checkpoint, "commit")]:
                 patch.setattr(owner, name, failing(getattr(owner, name), steps, last))
             tl.collect(source, folder, **options)
             break

@@ -12,11 +12,10 @@ import tweetlab as tl
 from tests.collectors import stored
 from tests.collectors.fake_x import message
 from tests.collectors.loopback import wait_for
-from tweetlab import storage
-from tweetlab.cli import main
-from tweetlab.collectors.feed import Feed
-from tweetlab.collectors.follow import Follow
-from tweetlab.collectors.replay import Replay
+from tweetlab.base import storage
+from tweetlab.cli.main import main
+from tweetlab.collectors.sources.feed import Feed
+from tweetlab.collectors.sources.files import Follow, Replay
 
 
 @pytest.fixture
@@ -242,9 +241,9 @@ def test_a_wrong_kind_of_source_or_target_is_named(source, out):
     ("arguments", "cause"),
     [
         (["--to", "gs://bucket/rain"], "must be a folder"),
-        (["--limit", "0"], "above 0"),
+        (["--limit", "0"], "at least 1"),
         (["--pattern", "(rain"], "not a regular expression"),
-        (["--since", "2020-02-01", "--until", "2020-01-01"], "must come before"),
+        (["--since", "2020-02-01", "--until", "2020-01-01"], "is not before"),
         (["--mode", "archive"], "not one of"),
     ],
 )
@@ -255,7 +254,7 @@ def test_the_command_names_a_wrong_argument(source, out, capsys, arguments, caus
 
 
 def test_a_search_over_dates_shows_a_bar_and_a_stream_a_counter(x, out, capsys, monkeypatch):
-    monkeypatch.setattr("tweetlab.progress.is_watched", lambda: True)
+    monkeypatch.setattr("tweetlab.base.progress.is_watched", lambda: True)
     x.delay = 0.6
     tl.collect("x", out, "rain", mode="search", endpoint=x.url, since="2020-01-01", until="2020-01-02")
     assert "100%|" in capsys.readouterr().err

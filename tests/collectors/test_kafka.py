@@ -7,9 +7,9 @@ import tweetlab as tl
 from tests.collectors import stored
 from tests.collectors.fake_x import message
 from tests.servers import free_ports
-from tweetlab.collectors import kafka_sink
-from tweetlab.collectors.kafka import KafkaSource
-from tweetlab.collectors.ledger import Ledger
+from tweetlab.collectors.checkpoint import Checkpoint
+from tweetlab.collectors.sinks import kafka as kafka_sink
+from tweetlab.collectors.sources.kafka import KafkaSource
 
 
 def client(kind, address, **settings):
@@ -40,7 +40,7 @@ def test_posts_go_through_a_topic_keyed_by_id_and_readers_resume(kafka, tmp_path
 def test_a_crash_before_the_checkpoint_sends_again_and_readers_drop_the_repeats(kafka, tmp_path, monkeypatch):
     source = stored.write_posts(tmp_path / "in.jsonl", ["#rain"] * 20)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Ledger, "commit", lambda _: 1 / 0)
+        patch.setattr(Checkpoint, "commit", lambda _: 1 / 0)
         tl.collect(source, kafka)
     tl.collect(source, kafka)
     assert tl.collect("kafka", tmp_path / "out", endpoint=kafka, mode="search").repeated == 20
@@ -87,7 +87,7 @@ def test_brokers_that_go_away_never_advance_the_checkpoint(tmp_path, monkeypatch
     monkeypatch.setattr(kafka_sink.KafkaSink, "write", lambda *given: (owner.close(), write(*given)))
     monkeypatch.setattr(kafka_sink.KafkaSink, "sync", lambda sink, _: sync(sink, is_stopping=lambda: True))
     commits = []
-    monkeypatch.setattr(Ledger, "commit", commits.append)
+    monkeypatch.setattr(Checkpoint, "commit", commits.append)
     with pytest.raises(tl.TweetlabError, match="did not take the last posts"):
         tl.collect(stored.write_posts(tmp_path / "in.jsonl", ["#rain"]), address)
     assert commits == []

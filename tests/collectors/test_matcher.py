@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.collectors.fake_x import message
-from tweetlab.collectors.layout import Layout, safe_name
 from tweetlab.collectors.matcher import Matcher, Selection
-from tweetlab.collectors.query import parse_query
-from tweetlab.readers.json_lines import read_lines
+from tweetlab.collectors.sinks.layout import FileLayout, safe_name
+from tweetlab.readers.json.files import read_lines
+from tweetlab.text.queries import parse_query
 
 
 def key_of(text, **selection):
@@ -99,7 +99,7 @@ def test_any_key_is_one_short_visible_name_of_its_own(key, more):
 )
 def test_a_layout_that_cannot_work_is_refused(options):
     with pytest.raises(tl.TweetlabError):
-        Layout.of(**options)
+        FileLayout.of(**options)
 
 
 def test_a_key_is_escaped_where_file_names_are_not_utf8(monkeypatch):
@@ -108,5 +108,5 @@ def test_a_key_is_escaped_where_file_names_are_not_utf8(monkeypatch):
 
 
 def test_amounts_are_read_as_people_type_them():
-    layout = Layout.of(compression="GZ", roll_records="10,000", roll_bytes="1.5 MiB", roll_age="2 Hours")
-    assert layout == Layout(ending=".jsonl.gz", records=10_000, size=1_572_864, seconds=7200)
+    layout = FileLayout.of(compression="GZ", roll_records="10,000", roll_bytes="1.5 MiB", roll_age="2 Hours")
+    assert layout == FileLayout(ending=".jsonl.gz", records=10_000, size=1_572_864, seconds=7200)

@@ -5,9 +5,6 @@ from pathlib import Path
 
 import tweetlab as tl
 from tests.collectors import stored
-from tweetlab.bundled import NOTEBOOKS
-from tweetlab.cli import main
-from tweetlab.report.kernel import shared_kernel
 
 
 def tagged_in_sample():
@@ -29,12 +26,9 @@ def tagged_in_sample():
     return sorted(ids)
 
 
-def test_the_notebook_runs_offline_and_feeds_a_report(tmp_path):
-    with shared_kernel({}, str(tmp_path)) as run:
-        notebook = run(NOTEBOOKS / "collect.ipynb", {})
-    expected = tagged_in_sample()
+def test_the_notebook_runs_offline_and_feeds_a_report(run_notebook, tmp_path):
+    notebook, expected = run_notebook("collect", to=str(tmp_path / "collected")), tagged_in_sample()
     assert stored.numbers(tmp_path / "collected") == expected
     assert f"Stored {len(expected):,} of" in json.dumps(notebook)
-    assert main(["report", str(tmp_path / "collected"), "--out", str(tmp_path / "report")]) == 0
     posts = len(tl.load(tl.SAMPLE).filter(tags="rain,snow"))
-    assert any(f"{posts:,} posts" in page.read_text() for page in (tmp_path / "report").glob("*.md"))
+    assert f"{posts:,} posts" in json.dumps(run_notebook("words", source=str(tmp_path / "collected")))

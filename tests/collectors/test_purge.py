@@ -13,7 +13,7 @@ from tests.collectors import processes, stored
 from tests.collectors.fake_bluesky import uri, view
 from tests.collectors.fake_x import message, tweet
 from tests.collectors.loopback import line, wait_for
-from tweetlab.cli import main
+from tweetlab.cli.main import main
 
 SECRET = "Regretted words"
 

@@ -1,9 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+import tweetlab as tl
+from tests.samples import corpus_of, tweet
 from tests.servers import free_ports, pointed_at
-from tweetlab import TweetlabError, s3
+from tweetlab import TweetlabError
+from tweetlab.base import s3, storage
 
 
 @pytest.mark.servers
@@ -39,3 +43,12 @@ def test_errors_name_their_cause(monkeypatch):
             list(s3.list_objects("s3://study/rain"))
         with pytest.raises(TweetlabError, match="names no bucket"):
             s3.delete("s3://")
+
+
+@pytest.mark.servers
+def test_tables_and_exports_are_written_to_s3(bucket, tmp_path):
+    corpus = corpus_of(tmp_path, [tweet(1, "Wet #rain")])
+    tl.write_csv(tl.top(corpus), f"{bucket}/top.csv")
+    corpus.export(f"{bucket}/posts.parquet")
+    assert storage.read_bytes(f"{bucket}/top.csv").decode("utf-8-sig").split() == ["value,count", "#rain,1"]
+    assert tl.load(f"{bucket}/posts.parquet").posts().equals(corpus.posts()) and not Path("s3:").exists()

@@ -2,26 +2,18 @@ import gzip
 import itertools
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.collectors import stored
 from tests.collectors.fake_x import STREAM, message
-from tweetlab.collectors.streaming import dechunked
 
 
-@given(st.lists(st.binary(min_size=1) | st.just(b"0\r\n\r\n")), st.lists(st.integers(1, 40), min_size=1))
-def test_chunks_give_the_same_content_however_the_reads_fall(chunks, sizes):
-    body = bytearray(b"".join(b"%X;note\r\n%b\r\n" % (len(chunk), chunk) for chunk in chunks) + b"0\r\n\r\n")
-    steps = itertools.cycle(sizes)
-
-    def read(_):
-        data = bytes(body[: next(steps)])
-        del body[: len(data)]
-        return data
-
-    assert b"".join(itertools.chain.from_iterable(dechunked(read))) == b"".join(chunks)
+@pytest.mark.parametrize("size", [1, 7, 400])
+def test_lines_are_whole_however_the_chunks_fall(x, tmp_path, size):
+    content = b"".join(map(message, range(5)))
+    x.streams.append([content[start : start + size] for start in range(0, len(content), size)])
+    tl.collect("x", tmp_path, "rain", endpoint=x.url, limit=5)
+    assert stored.numbers(tmp_path) == list(range(5))
 
 
 CONTENT = message(1) + message(2)

@@ -8,10 +8,8 @@ import tweetlab as tl
 from tests.collectors import stored
 from tests.collectors.fake_x import ARCHIVE, RECENT, RULES, SAMPLE, STREAM, TOKEN, message, problem, tweet
 from tests.collectors.loopback import DROP, STALL, iso, line, seconds
-from tweetlab.collectors import x_stream
 from tweetlab.collectors.matcher import Selection
-from tweetlab.collectors.x_api import XApi
-from tweetlab.collectors.x_search import XSearch
+from tweetlab.collectors.sources.x import XApi, XSearch, XStream
 
 
 def search(x, folder, **options):
@@ -144,7 +142,7 @@ def test_a_stream_outlasts_drops_stalls_notices_repeats_and_disorder(x, tmp_path
     x.fail(
         STREAM, None, (503, b""), problem(429, "streaming-connection", connection_issue="TooManyConnections")
     )
-    source = x_stream.XStream(Selection.of("rain"), XApi(x.url, timeout=1.5))
+    source = XStream(Selection.of("rain"), XApi(x.url, timeout=1.5))
     with pytest.warns(tl.TweetlabWarning, match="could not be read"):
         collected = tl.collect(source, tmp_path, "rain", limit=5)
     assert stored.numbers(tmp_path) == [1, 2, 3, 4, 5]
@@ -185,7 +183,7 @@ def test_the_time_between_runs_is_logged_searched_and_missing_from_the_timeline(
         real = time.time
         earlier.setattr(time, "time", lambda: real() - 4 * 3600)
         stream(x, tmp_path, limit=1)
-    monkeypatch.setattr(x_stream, "SETTLING_SECONDS", 0)
+    monkeypatch.setattr("tweetlab.collectors.sources.x.SETTLING_SECONDS", 0)
     x.posts = [tweet(2, created=now - 60)]
     x.streams.append([message(3, created=now)])
     stream(x, tmp_path, limit=3)

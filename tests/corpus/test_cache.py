@@ -1,13 +1,16 @@
+import sqlite3
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import duckdb
 import pytest
 
 import tweetlab as tl
 from tests.samples import tweet, write_lines
-from tweetlab.cli import main
-from tweetlab.corpus.cache import code_version
+from tweetlab.base import storage
+from tweetlab.cache.folder import code_version
+from tweetlab.cli.main import main
 
 DAY = 86_400
 
@@ -113,3 +116,63 @@ def test_other_stop_words_make_another_cache(monkeypatch):
     before, read = code_version(), Path.read_bytes
     monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"rain" * (path.name == "english.txt"))
     assert code_version.__wrapped__() != before
+
+
+def answers(folder):
+    corpus = load(folder, "a") if not (folder / "a").exists() else tl.load(folder / "a")
+    hidden = corpus.pseudonymized().posts()["text"].tolist()
+    return tl.word_counts(corpus)["word"].tolist(), tl.summarize(corpus).posts, hidden
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9], lambda data: b"x" * len(data)])
+@pytest.mark.parametrize(
+    "pattern", ["*.sqlite", "parts/*", "*/*.npy", "*/*.tokens", "*/*.lexicon", "*/*.uses", "**/*.*"]
+)
+def test_a_damaged_cache_mends_itself(tmp_path, cache, pattern, damage):
+    before, files = answers(tmp_path), list(cache.glob(pattern))
+    for file in files:
+        file.write_bytes(damage(file.read_bytes()))
+    assert files and answers(tmp_path) == before == (["hello"], 1, ["hello"])
+
+
+def test_damage_after_a_load_is_named_and_then_mended(tmp_path, cache):
+    corpus = load(tmp_path, "a")
+    next(cache.glob("parts/*")).write_bytes(b"damaged")
+    with pytest.raises(tl.TweetlabError, match="damaged. Load it again"):
+        corpus.posts()
+    assert len(tl.load(tmp_path / "a").posts()) == 1
+
+
+@pytest.mark.parametrize("fault", ["a file in its place", "no new files", "no writing to the catalog"])
+def test_a_cache_that_cannot_be_written_is_named(tmp_path, cache, monkeypatch, fault):
+    """Permissions would not stop root, so each refusal is staged."""
+    source = write_lines(tmp_path / "a", [tweet(1)])
+    if fault == "a file in its place":
+        cache.touch()
+    elif fault == "no new files":
+        monkeypatch.setattr(storage, "sync", Mock(side_effect=PermissionError(13, "Permission denied")))
+    else:
+        tl.load(source)
+        connect = sqlite3.connect
+        monkeypatch.setattr(
+            sqlite3, "connect", lambda path, **how: connect(f"file:{path}?mode=ro", uri=True, **how)
+        )
+    with pytest.raises(tl.TweetlabError, match="cannot be used.*Set TWEETLAB_CACHE"):
+        tl.load(source)
+
+
+def test_a_cache_in_an_open_folder_is_private(tmp_path, cache):
+    for folder in cache, cache / "parts":
+        folder.mkdir()
+        folder.chmod(0o755)
+    answers(tmp_path)
+    assert {path.stat().st_mode & 0o077 for path in cache.iterdir()} == {
+        0
+    } and cache.stat().st_mode & 0o777 == 0o755
+
+
+def test_clearing_a_source_leaves_none_of_its_words(tmp_path, cache):
+    load(tmp_path, "a", "secretive"), load(tmp_path, "b", "plain")
+    tl.word_counts(tmp_path / "a"), tl.word_counts([tmp_path / "a", tmp_path / "b"])
+    tl.clear_cache(tmp_path / "a")
+    assert not [file for file in cache.glob("*/*") if b"secretiv" in file.read_bytes()]

@@ -2,6 +2,7 @@ import datetime as dt
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import tweetlab as tl
@@ -99,3 +100,38 @@ print(len(day), tl.timeline(day, "1d")["time"][0], hour)"""
     monkeypatch.setenv("LC_ALL", "POSIX")
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed == "2 2020-01-01 00:00:00+00:00 5\n"
+
+
+@pytest.fixture
+def people():
+    names = ["Jane Doe", "Jane", "Doe", "O'Brien", "Doe, Jane", "@ann"]
+    return tl.load(pd.DataFrame({"text": "Wet #rain", "author": names, "lang": "en"}))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("authors", "found"),
+    [
+        (["Jane Doe"], ["Jane Doe"]),
+        (["o'brien"], ["O'Brien"]),
+        (["Doe, Jane"], ["Doe, Jane"]),
+        ("Jane Doe, O'Brien", ["Jane Doe", "O'Brien"]),
+        ("@Jane @ann", ["Jane", "ann"]),
+        (pd.Series(["Doe"]), ["Doe"]),
+    ],
+)
+def test_names_are_taken_whole(people, authors, found):
+    assert people.filter(authors=authors).posts()["author"].tolist() == found
+
+
+def test_names_that_match_no_account_are_reported(people):
+    with pytest.warns(tl.TweetlabWarning, match=r"'Jane Roe', 'bo' \(2 of the 3 given"):
+        assert len(people.filter(authors=["Jane Roe", "Jane", "bo"])) == 1
+
+
+@pytest.mark.parametrize("name", ["authors", "tags", "lang"])
+def test_an_empty_list_keeps_no_post(people, name, tmp_path):
+    assert [len(people.filter(**{name: value})) for value in ([], (), None)] == [0, 0, 6]
+    if name != "authors":
+        with pytest.raises(tl.TweetlabError, match="would match no post"):
+            tl.collect(tl.SAMPLE, tmp_path, **{name: []})

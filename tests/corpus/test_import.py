@@ -6,13 +6,15 @@ import subprocess
 import sys
 import time
 
+import joblib
 import pandas as pd
 import pytest
 
 import tweetlab as tl
 from tests.samples import tweet, write_lines
-from tweetlab.corpus import duplicates, import_task, importing, part_writer
-from tweetlab.readers import json_lines
+from tweetlab.cache import duplicates, importing, writer
+from tweetlab.corpus.loading import parts_of
+from tweetlab.readers.json import files
 
 
 @pytest.fixture
@@ -23,13 +25,13 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def files_read(monkeypatch):
-    names, read_file = [], import_task.read_file
+    names, read_file = [], importing.read_file
 
     def noting(path, *rest):
         names.append(os.path.basename(path))
         read_file(path, *rest)
 
-    monkeypatch.setattr(import_task, "read_file", noting)
+    monkeypatch.setattr(importing, "read_file", noting)
     return names
 
 
@@ -77,31 +79,34 @@ def test_how_a_file_is_cut_changes_nothing(tmp_path, cache, monkeypatch, zipped,
         with pytest.warns(tl.TweetlabWarning, match="line 334"):
             corpus = tl.load(tmp_path / "posts")
         posts = corpus.posts().sort_values("id", ignore_index=True)
-        return len(corpus.parts), [posts, corpus.audit, tl.word_counts(corpus, "t1"), tl.top_authors(corpus)]
+        return len(parts_of(corpus).members), [
+            posts,
+            corpus.audit,
+            tl.word_counts(corpus, "t1"),
+            tl.top_authors(corpus),
+        ]
 
     _, whole = results()
     shutil.rmtree(cache)
-    monkeypatch.setenv("TWEETLAB_WORKERS", str(workers))
-    monkeypatch.setattr("tweetlab.parallel._process_pool", lambda: pytest.fail("patches would not reach it"))
-    run = importing.parallel.run
-    monkeypatch.setattr("tweetlab.parallel.run", lambda work, items, *_, **__: run(work, items, "here"))
+
     for module, name, value in [
-        (importing, "POOL_BYTES", 1),
-        (json_lines, "STRIPE_BYTES", 9000),
-        (json_lines, "_BLOCK_BYTES", 2000),
-        (part_writer, "PART_ROWS", 60),
+        (importing, "BYTES_A_SECOND", 1),
+        (files, "STRIPE_BYTES", 9000),
+        (files, "_BLOCK_BYTES", 2000),
+        (writer, "PART_ROWS", 60),
         (duplicates, "BUCKET_ROWS", 100),
     ]:
         monkeypatch.setattr(module, name, value)
-    parts, cut = results()
+    with joblib.parallel_config("threading", n_jobs=workers):  # patches would not reach processes
+        parts, cut = results()
     assert parts > 5
     for left, right in zip(whole, cut, strict=True):
         pd.testing.assert_frame_equal(left, right)
 
 
 LOADER = """import sys, tweetlab as tl
-from tweetlab.corpus import part_writer
-part_writer.PART_ROWS = 500
+from tweetlab.cache import writer
+writer.PART_ROWS = 500
 corpus = tl.load(sys.argv[1])
 print(len(corpus), tl.word_counts(corpus)["count"].sum())"""
 
@@ -127,10 +132,10 @@ def test_two_imports_at_once(cache, many):
 
 
 def test_worker_processes_give_the_same(cache, many, monkeypatch):
-    monkeypatch.setattr(importing, "POOL_BYTES", 1)
+    monkeypatch.setattr(importing, "BYTES_A_SECOND", 1)
     monkeypatch.setenv("TWEETLAB_WORKERS", "2")
     corpus = tl.load(many)
-    assert (len(corpus.parts), ids(corpus)) == (2, list(range(1, 40_001)))
+    assert (len(parts_of(corpus).members), ids(corpus)) == (2, list(range(1, 40_001)))
 
 
 def test_deleted_parts_are_made_again(tmp_path, cache):

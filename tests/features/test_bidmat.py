@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csc_array
 
 import tweetlab as tl
-from tweetlab.features import lz4_java
-from tweetlab.readers.livejournal_moods import MOOD_IDS, MOOD_NAMES
+from tweetlab.features import bidmat_files
+from tweetlab.readers.moods import MOOD_IDS, MOOD_NAMES
 
 
 def unpacked(path):
@@ -55,7 +55,7 @@ def test_the_layouts(tmp_path):
 
 @given(st.binary(max_size=300), st.integers(0, 900))
 def test_lz4_streams_round_trip(data, times):
-    assert lz4_java.decompress(lz4_java.compress(data * times)) == data * times
+    assert bidmat_files.lz4_java_decompress(bidmat_files.lz4_java_compress(data * times)) == data * times
 
 
 @pytest.mark.parametrize("ending", ["", ".gz", ".lz4"])

@@ -14,10 +14,11 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import tweetlab as tl
 from tests.features.writing import journal, load_xml, post, write_tweets
-from tweetlab.corpus import part_writer
-from tweetlab.features import counting, dictionary
-from tweetlab.readers import livejournal_scan
-from tweetlab.text.chunks import Rows
+from tweetlab.base.arrays import Rows
+from tweetlab.cache import writer
+from tweetlab.corpus.loading import parts_of
+from tweetlab.features import matrices
+from tweetlab.readers import livejournal
 
 
 def vectorized(texts, vocabulary):
@@ -34,10 +35,10 @@ def many_parts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("copy")
     tl.combine(tl.JOURNALS, folder)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(part_writer, "PART_ROWS", 150)
-        patch.setattr(livejournal_scan, "_BLOCK_BYTES", 1000)
+        patch.setattr(writer, "PART_ROWS", 150)
+        patch.setattr(livejournal, "_BLOCK_BYTES", 1000)
         corpus = tl.load(folder)
-    assert len(corpus.parts) > 10
+    assert len(parts_of(corpus).members) > 10
     return corpus
 
 
@@ -78,16 +79,14 @@ def test_counting_equals_a_counter(rows, width):
     columns = np.array([width - 1, 0, -1, 2, 2, 3])
     tokens = Rows.of_lengths(np.array([*map(len, rows)], int), np.array(sum(rows, []), int))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(counting, "_SLICE_TOKENS", 6)
-        matrix = counting.count_matrix(tokens, columns, width).tocoo()
+        patch.setattr(matrices, "_SLICE_TOKENS", 6)
+        matrix = matrices.count_matrix(tokens, columns, width).tocoo()
     expected = Counter((n, columns[token]) for n, row in enumerate(rows) for token in row if token != 2)
     assert [*zip(zip(*matrix.coords, strict=True), matrix.data, strict=True)] == sorted(expected.items())
 
 
-@pytest.mark.parametrize("cap, shard_posts", [(None, 10**6), (1, 100), (40, 100), (2000, 300), (2000, 10**6)])
-def test_the_dictionary_has_exact_counts(many_parts, journals, monkeypatch, cap, shard_posts):
-    monkeypatch.setattr(dictionary, "SHARD_POSTS", shard_posts)
-    monkeypatch.setattr(dictionary, "_HELD_ROWS", 500)
+@pytest.mark.parametrize("cap", [None, 1, 40, 2000])
+def test_the_dictionary_has_exact_counts(many_parts, journals, cap):
     counts = Counter(term for text in journals.posts()["text"] for term in tl.Tokenizer()(text))
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     lost = [count for _, count in ranked[cap or len(ranked) :]]
@@ -155,12 +154,6 @@ def test_a_saved_vocabulary_featurizes_new_posts(journals, tmp_path):
     assert own.vocabulary[own.matrix().indices[0]] == ":)"
     with pytest.raises(tl.TweetlabError, match="was made with"):
         tl.featurize(corpus, tmp_path / "new", None, vocabulary=first, tokenizer=tl.Tokenizer())
-
-
-def test_terms_from_another_tokenizer_version_are_not_reused(features, monkeypatch):
-    monkeypatch.setattr("tweetlab.text.tokenizer.VERSION", -1)
-    with pytest.raises(tl.TweetlabError, match="another version"):
-        tl.load_features(features.path).transform("rain")
 
 
 def test_the_folder_is_readable_without_tweetlab(features):

@@ -9,6 +9,7 @@ import pytest
 import tweetlab as tl
 from tests.features.writing import journal, post, write_tweets
 from tests.local_cluster import local_client
+from tweetlab.corpus.loading import parts_of
 from tweetlab.features.batches import BatchFiles
 
 KILLED = """
@@ -42,7 +43,7 @@ def test_a_folder_of_other_files_is_refused(journals, features, tmp_path, name):
     steps = {tl.featurize: journals, tl.preprocess: features, tl.to_bidmat: features, tl.combine: tl.JOURNALS}
     for step, source in steps.items():
         for out in tmp_path, tmp_path / name:
-            with pytest.raises(tl.TweetlabError, match="new or empty folder"):
+            with pytest.raises(tl.TweetlabError, match="new or empty folder|is a file"):
                 step(source, out)
     assert contents(tmp_path) == {name: b"{}"}
 
@@ -107,12 +108,15 @@ def test_combining_is_lossless(tmp_path):
             archive.extractall(tmp_path / "unpacked", filter="data")
     assert contents(tmp_path / "unpacked") == contents(raw)
     apart, together = tl.load(raw), tl.load(tmp_path / "packed")
-    assert together.posts().equals(apart.posts()) and together.account.authors == apart.account.authors
+    assert (
+        together.posts().equals(apart.posts())
+        and parts_of(together).audit.authors == parts_of(apart).audit.authors
+    )
 
 
 @pytest.mark.servers
 def test_every_step_works_on_s3(journals, features, bucket, monkeypatch):
-    from tweetlab import storage
+    from tweetlab.base import storage
 
     tl.combine(tl.JOURNALS, f"{bucket}/raw")
     for _ in range(2):
@@ -123,7 +127,7 @@ def test_every_step_works_on_s3(journals, features, bucket, monkeypatch):
     assert sum(map(len, tl.preprocess(f"{bucket}/counts", f"{bucket}/split"))) == len(features)
     tl.to_bidmat(remote, f"{bucket}/bidmat")
     assert (tl.from_bidmat(f"{bucket}/bidmat", f"{bucket}/back").matrix() != features.matrix()).nnz == 0
-    with pytest.raises(tl.TweetlabError, match="new or empty folder"):
+    with pytest.raises(tl.TweetlabError, match="new or empty folder|is a file"):
         tl.featurize(journals, f"{bucket}/raw")
     fail_at_the_second_batch(monkeypatch)
     with pytest.raises(OSError, match="No space"):
@@ -138,7 +142,9 @@ def test_a_cluster_gives_the_same_and_leaves_nothing_in_the_cache(features, tmp_
         counts = tl.featurize(tl.load(tl.JOURNALS, scheduler=client), tmp_path / "counts", batch_size=300)
         split = tl.preprocess(counts, tmp_path / "split", transformation="tfidf")
         done = set(client.cluster.scheduler.task_prefixes)
-    assert {f"tweetlab_{name}" for name in ["deal", "sum_shard", "count_share", "write_batches"]} <= done
+    assert {
+        f"tweetlab_{name}" for name in ["words_and_links", "count_part", "count_share", "write_batches"]
+    } <= done
     for ours, theirs in zip([counts, *split], [features, *expected], strict=True):
         assert (ours.matrix() != theirs.matrix()).nnz == 0 and (ours.ids == theirs.ids).all()
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.suffix in (".features", ".shards")]

@@ -10,8 +10,8 @@ from sklearn.naive_bayes import MultinomialNB
 
 import tweetlab as tl
 from tests.features.writing import write_tweets
-from tweetlab.features import splitting
-from tweetlab.readers.livejournal_moods import top_mood
+from tweetlab.features import preprocessing
+from tweetlab.readers.moods import top_mood
 
 
 def counts_of(side, features):
@@ -82,7 +82,7 @@ def test_no_author_is_on_both_sides_and_the_seed_decides(features, tmp_path):
 def test_both_sides_get_a_user_and_the_share_is_near(posts, fraction, seed):
     posts = np.array([0, *posts])
     wanted = math.ceil(fraction * posts.sum())
-    held = posts[splitting._choose_users(posts, wanted, np.random.default_rng(seed))].sum()
+    held = posts[preprocessing._choose_users(posts, wanted, np.random.default_rng(seed))].sum()
     assert 0 < held < posts.sum() and abs(held - wanted) <= posts.max()
 
 
@@ -109,7 +109,7 @@ def test_moods_regroup(journals, features, tmp_path):
         ({"transformation": "square"}, "none, sqrt, log, binary, tfidf"),
         ({"split_by": "author"}, "user, post"),
         ({"sort": "count"}, "True, False"),
-        ({"test_fraction": 20}, "such as 0.2"),
+        ({"test_fraction": 20}, "at most 1"),
         ({"test_fraction": 0.99999}, "leaves none"),
         ({"n_words": -1}, "n_words=-1"),
         ({"seed": None}, "seed=None"),

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.features.writing import journal, load_xml, post
-from tweetlab.readers import livejournal_scan
+from tweetlab.readers import livejournal
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.files import read_file
-from tweetlab.readers.livejournal_moods import MOOD_NAMES, top_mood
+from tweetlab.readers.moods import MOOD_NAMES, top_mood
 
 EXPORT = """<?xml version="1.0" encoding='{}'?>
 <livejournal>
@@ -174,7 +174,7 @@ def test_a_cut_anywhere_keeps_every_whole_post_with_its_user(data):
     first = journal(*(post("ann", item, f"ann's <b>{item}</b>") for item in range(3)))
     kept = first[: data.draw(st.integers(first.index("<post>"), len(first)))]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(livejournal_scan, "_BLOCK_BYTES", data.draw(st.integers(1, 200)))
+        patch.setattr(livejournal, "_BLOCK_BYTES", data.draw(st.integers(1, 200)))
         batch = read(
             kept + "<posts><!-- <post> --><post><user>bo</user><event><![CDATA[a <post>]]></event></post>"
         )

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tweetlab.cli import main
+from tweetlab.cli.main import main
 
 
 @pytest.fixture(autouse=True)

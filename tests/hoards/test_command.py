@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tweetlab.hoards import Hoards
+from tweetlab.abbreviations.hoards.updating import Hoards
 
 EVERYTHING = "update", "--index", "*"
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from benchmarks.abbreviations import documents, score
 from tweetlab import TweetlabError, find_abbreviations
-from tweetlab.text.abbreviations import abbreviation_table, definitions
-from tweetlab.text.abbreviations.words import CLAUSE_WORDS, FUNCTION_WORDS
+from tweetlab.abbreviations.miner.definitions import abbreviation_table, definitions
+from tweetlab.abbreviations.miner.short_forms import CLAUSE_WORDS, FUNCTION_WORDS
 
 # In each case, braces mark the short form and angle brackets the long form.
 DEFINED = [

@@ -12,7 +12,8 @@ import pytest
 import requests
 
 from tests.servers import opensearch
-from tweetlab.hoards import Hoards, views
+from tweetlab.abbreviations.hoards.store import every_hoard, whole_store
+from tweetlab.abbreviations.hoards.updating import Hoards
 
 pytestmark = pytest.mark.servers
 COMMAND = [sys.executable, "-m", "tweetlab", "hoard"]
@@ -58,7 +59,7 @@ def source(server, empty_folder):
 def contents(hoards):
     with hoards.open() as store:
         loaded = store.rows("SELECT collection, id, digest FROM documents ORDER BY 1, 2")
-        return loaded, views.whole_store(store), list(views.every_hoard(store))
+        return loaded, whole_store(store), list(every_hoard(store))
 
 
 @pytest.fixture(scope="module")

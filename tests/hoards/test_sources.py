@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from tests.hoards.stand_in import serving
 from tests.local_cluster import local_client
 from tweetlab import TweetlabError, TweetlabWarning, load
-from tweetlab.hoards import Hoards, glossary, mine_hoard, web
+from tweetlab.abbreviations.hoards.glossary import glossary, mine_hoard
+from tweetlab.abbreviations.hoards.updating import Hoards
+from tweetlab.base import http
 
 
 def write_posts(path, *posts):
@@ -135,7 +137,7 @@ def test_a_part_of_an_index_is_never_taken_for_the_whole(end):
 
 
 def test_a_busy_server_is_asked_again(monkeypatch):
-    monkeypatch.setattr(web, "BACKOFF", 0)
+    monkeypatch.setattr(http, "BACKOFF", 0)
     with search_server([(HITS, {}), (HITS, {})], busy=2) as url:
         assert Hoards().new(url) == ["0", "1", "2"]
 

@@ -6,11 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tweetlab.hoards import Hoard, Topic
-from tweetlab.hoards.documents import mentions_in
-from tweetlab.hoards.ids import as_lines, parse_ids
-from tweetlab.hoards.topics import merge
-from tweetlab.report.glossary import render_hoard
+from tweetlab.abbreviations.hoards.documents import as_lines, mentions_in, parse_ids
+from tweetlab.abbreviations.hoards.hoard import Hoard, render_hoard
+from tweetlab.abbreviations.hoards.topics import Topic, merge
 
 SAME = [
     ("Wmo", "Wet maatschappelijke ondersteuning", "WMO", "Wet Maatschappelijke Ondersteuning"),

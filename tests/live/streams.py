@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.samples import START, corpus_of, tweet
-from tweetlab.collectors.source import Source
-from tweetlab.readers.json_lines import read_lines
+from tweetlab.collectors.sources.source import Source
+from tweetlab.readers.json.files import read_lines
 
 WORDS = [
     "wet",

@@ -10,8 +10,8 @@ import tweetlab as tl
 from tests.collectors.loopback import DROP, wait_for
 from tests.live.streams import WORDS, Pipe, at, counts, received, tags_of
 from tests.samples import tweet, write_lines
-from tweetlab.collectors.jetstream import Jetstream
-from tweetlab.collectors.kafka import KafkaSource
+from tweetlab.collectors.sources.bluesky import Jetstream
+from tweetlab.collectors.sources.kafka import KafkaSource
 from tweetlab.live import intake
 
 POSTS = 300
@@ -106,12 +106,12 @@ def test_the_sample_in_every_way():
 
 def test_a_backlog_read_by_other_processes(monkeypatch):
     monkeypatch.setattr(intake, "_BACKLOG_BYTES", 1)
-    monkeypatch.setattr(intake, "_WORTH_PROCESSES_BYTES", 0)
-    monkeypatch.setattr("tweetlab.collectors.feed._MAX_WAITING_BYTES", 1)
+    monkeypatch.setattr(intake, "_BACKLOG_BYTES_A_SECOND", 1)
+    monkeypatch.setattr("tweetlab.collectors.sources.feed._MAX_WAITING_BYTES", 1)
     assert tl.replay(tl.SAMPLE) == tl.summarize(tl.load(tl.SAMPLE))
 
 
-@pytest.mark.filterwarnings("error::tweetlab.errors.TweetlabWarning")
+@pytest.mark.filterwarnings("error::tweetlab.TweetlabWarning")
 @pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
 def test_tables_count_beside_raw_records(ending, tmp_path):
     raw = write_lines(tmp_path / "posts/raw.jsonl", [tweet(n, "#a") for n in range(1, 6)])

@@ -13,8 +13,8 @@ from tests.collectors.loopback import wait_for
 from tests.live.browser import browser_page
 from tests.live.streams import Pipe, at
 from tests.samples import tweet, write_lines
-from tweetlab.cli import main
-from tweetlab.dashboard import cards
+from tweetlab.cli.main import main
+from tweetlab.live import page
 from tweetlab.readers.batch import Gap
 
 HOSTILE = "<img src=x onerror=\"document.title='hit'\">$$x$${{7*7}}"
@@ -31,7 +31,7 @@ def figures(url, **query):
 def test_stats_follow_a_folder(tmp_path):
     with tl.Dashboard(tmp_path) as dashboard:
         assert figures(dashboard.url)["posts"] == 0
-        assert "Waiting for posts" in cards.render(figures(dashboard.url))["chart_title"]
+        assert "Waiting for posts" in page.render(figures(dashboard.url))["chart_title"]
         write_lines(
             tmp_path / "a.jsonl", [tweet(1, "#a"), tweet(2, "#A #b", second=100), tweet(3, second=101)]
         )
@@ -53,7 +53,7 @@ def test_cards_escape_whatever_came_from_outside():
         pipe.name = HOSTILE
         pipe.send([hostile(1) | {"lang": "<img>"}], [Gap(at(0).isoformat(), at(1).isoformat(), HOSTILE)])
         wait_for(lambda: live.stats().posts)
-    shown = cards.render(live.to_dict() | {"tag": HOSTILE, "error": HOSTILE}, HOSTILE)
+    shown = page.render(live.to_dict() | {"tag": HOSTILE, "error": HOSTILE}, HOSTILE)
     assert "<img" not in "".join(shown.values())
     assert all("&lt;img" in shown[name] for name in ("status", "headline", "hashtags", "notes"))
 

@@ -12,9 +12,7 @@ import tweetlab as tl
 from tests.live.streams import at, counts, frame_of, numbered, received, stats_of, tags_of
 from tests.samples import START, corpus_of, tweet
 from tweetlab.live import windows
-from tweetlab.live.clock import Clock
-from tweetlab.live.recent import Seen
-from tweetlab.live.tracker import Limits, Tracker
+from tweetlab.live.tracker import Clock, Limits, Seen, Tracker
 
 DAY = 86_400
 # Each window's length and the length of its slots, in seconds.

@@ -148,3 +148,14 @@ def test_a_deposit_opens_and_its_key_gives_the_same_pseudonyms():
     assert len(deposited) == len(tl.load(Path(__file__).with_name("v1") / "deposit/posts.csv")) == 24
     for now, then in zip(rows("deposit/posts.csv"), deposited, strict=True):
         assert [now[name] for name in columns] == [then[name] for name in columns]
+
+
+@pytest.mark.parametrize("folder", ["features", "split"])
+def test_a_later_tokenizer_reads_new_text_under_the_stored_settings_and_says_so_once(folder, monkeypatch):
+    monkeypatch.setattr("tweetlab.text.tokenizer.VERSION", 99)
+    stored = tl.load_features(folder)
+    sides = [stored] * 2 if folder == "features" else stored
+    with pytest.warns(tl.TweetlabWarning, match="version 1 of the tokenizer.* version 99") as said:
+        rows = [cells(side.transform("Sledges and socks"), side.vocabulary) for side in sides]
+    assert len(said) == 1 and rows[0] == rows[1]
+    assert set(rows[0][0]) == {"sledges", "socks"} & set(stored.vocabulary) != set()

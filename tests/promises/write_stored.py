@@ -1,6 +1,6 @@
 """Write one of everything that users store: `python -m tests.promises.write_stored FOLDER`.
 
-`v1/` was written by release a235237, in the folder /study. When a format gets a new version, add a folder beside it.
+`v1/` was written by release a235237, in the folder /study. A new format gets a folder beside it.
 """
 
 import os

@@ -3,7 +3,6 @@ import gzip
 import io
 import lzma
 import zlib
-from importlib import import_module
 
 import lz4.frame
 import pytest
@@ -12,7 +11,8 @@ from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.readers.samples import counts, lines, read, tarred, user, v1, zipped
-from tweetlab.readers import containers, gunzip
+from tweetlab.base import compression
+from tweetlab.readers import containers
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.document import HEAD_BYTES
 from tweetlab.readers.files import read_file
@@ -22,7 +22,7 @@ COMPRESS = {
     "gz": gzip.compress,
     "bz2": bz2.compress,
     "xz": lambda data: lzma.compress(data, preset=0),
-    "zst": import_module(containers.COMPRESSIONS[b"\x28\xb5\x2f\xfd"]).compress,
+    "zst": compression.zstd.compress,
     "lz4": lz4.frame.compress,
 }
 PACK = COMPRESS | {
@@ -47,7 +47,7 @@ def test_streams_that_were_appended_are_all_read(kind):
 def test_a_container_cut_short_says_so(kind):
     packed = PACK[kind](POSTS)
     batch = read(packed[: len(packed) // 2 if kind != "stream grab" else 2000])
-    assert batch.tally.rejected and "cut short" in batch.tally.notes[0]
+    assert batch.tally.rejected and "cut short" in batch.tally.notes[0].text
 
 
 def test_a_gzip_cut_short_keeps_every_whole_line(load):
@@ -64,12 +64,14 @@ def test_gzip_members_and_padding_may_end_anywhere(members, size):
         def read(self, _):
             return super().read(size)
 
-    reader = gunzip.open(Trickle(b"".join(gzip.compress(data * 9) + bytes(zeros) for data, zeros in members)))
+    reader = compression.COMPRESSIONS["gzip"].reader(
+        Trickle(b"".join(gzip.compress(data * 9) + bytes(zeros) for data, zeros in members))
+    )
     assert b"".join(iter(lambda: reader.read1(size), b"")) == b"".join(data * 9 for data, _ in members)
 
 
 def test_a_gzip_with_a_wrong_checksum_says_so():
-    assert "damaged" in read(gzip.compress(POSTS)[:-8] + bytes(8)).tally.notes[0]
+    assert "damaged" in read(gzip.compress(POSTS)[:-8] + bytes(8)).tally.notes[0].text
 
 
 @pytest.mark.parametrize("end", [1024, 1100])

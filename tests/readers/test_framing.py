@@ -4,16 +4,18 @@ import codecs
 import io
 import json
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.readers.samples import FAMILIES, ID, counts, lines, page, read, v1, v2
-from tweetlab.readers import json_lines, json_scan
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.files import layout, read_file
-from tweetlab.readers.json_records import RecordReader
+from tweetlab.readers.json import files
+from tweetlab.readers.json.records import RecordReader
+from tweetlab.readers.record import value_end
 
 TEXTS = ["One\u2028line\x85only", 'Braces }{ and "quotes" \\', "雨 🌧️"]
 TWEETS = [v1(number, text) for number, text in enumerate(TEXTS)]
@@ -94,7 +96,7 @@ def test_new_fields_are_ignored_and_changed_ones_are_noted():
     )
     assert batch.posts().select("likes", "reposts").rows() == [(None, None), (None, 4)]
     assert counts(batch) == (2, 0, 1)
-    assert '"favorite_count"' in batch.tally.notes[0]
+    assert '"favorite_count"' in batch.tally.notes[0].text
 
 
 def test_a_mongodb_export_keeps_its_numbers_and_times():
@@ -114,7 +116,7 @@ def test_bytes_that_are_not_utf_8_name_the_cause():
 def test_where_reads_end_never_matters(texts, size):
     content = json.dumps([v1(n, text, geo=[float("nan"), -float("inf")]) for n, text in enumerate(texts)])
     stream, batch = io.BytesIO(content.encode()), Batch()
-    json_scan.Scanner(RecordReader(batch), 1, lambda _: stream.read(size)).scan(b"")
+    files.Scanner(RecordReader(batch), 1, lambda _: stream.read(size)).scan(b"")
     assert batch.posts()["text"].to_list() == [text.replace("\ud83d", "\ufffd") for text in texts]
     assert batch.tally.rejected == 0
 
@@ -124,7 +126,7 @@ def test_where_a_file_is_shared_out_never_matters(cuts, long_line):
     content = lines(*TWEETS) + b"torn\n" + LAYOUTS["glued"] + b"\n" + lines(*TWEETS)
     edges, batch = sorted({0, *(min(cut, len(content)) for cut in cuts), len(content)}), Batch()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_lines, "_LONG_LINE_BYTES", long_line)
+        patch.setattr(files, "_LONG_LINE_BYTES", long_line)
         for span in zip(edges, edges[1:], strict=False):
             read_file("a", io.BytesIO(content), batch, span=span)
     assert (batch.posts()["text"].to_list(), batch.tally.rejected) == (TEXTS * 3, 1)
@@ -135,13 +137,13 @@ def test_a_file_of_large_pages_is_shared_out_by_lines():
 
 
 def test_a_record_over_the_size_limit_is_refused_and_the_next_line_is_read(monkeypatch):
-    monkeypatch.setattr(json_scan, "MAX_RECORD_BYTES", 1 << 20)
-    monkeypatch.setattr(json_lines, "_LONG_LINE_BYTES", 1 << 10)
+    monkeypatch.setattr(files, "MAX_RECORD_BYTES", 1 << 20)
+    monkeypatch.setattr(files, "_LONG_LINE_BYTES", 1 << 10)
     records = [v1(0), v1(1, "a" * (3 << 20)), v1(2)]
     batch = read(lines(*records))
     assert (counts(batch), batch.tally.rejects[0].line) == ((2, 0, 1), 2)
     assert "over the limit" in batch.tally.rejects[0].reason
-    assert "the rest of the file was not read" in read(json.dumps(records).encode()).tally.notes[0]
+    assert "the rest of the file was not read" in read(json.dumps(records).encode()).tally.notes[0].text
 
 
 @pytest.mark.parametrize("opening", [b'{"a":', b'{"a":[', b'{"reblog":'])
@@ -149,3 +151,10 @@ def test_a_record_nested_too_deeply_is_refused(opening):
     batch = read(lines(v1(0)) + opening * 200_000 + b"\n" + lines(v1(1)))
     assert counts(batch) == (2, 0, 1)
     assert "nested too deeply" in batch.tally.rejects[0].reason
+
+
+def test_msgspec_s_errors_still_say_where_a_value_ends_and_where_it_breaks():
+    """It has no call for either, so pyproject.toml caps its version."""
+    assert value_end(b'xx{"a": "}"}  {"b": 1}', 2) == 14
+    with pytest.raises(msgspec.DecodeError, match=r"\(byte 6\)"):
+        msgspec.json.decode(b'{"a": NaN}', type=msgspec.Raw)

@@ -103,4 +103,5 @@ def test_whole_files(kind):
         content = damaged(FILES[kind], chance)
         tally = read(content).tally
         is_unrecognised = not tally.formats and content[:265] != FILES[kind][:265]  # listed as "not posts"
-        assert tally.posts + tally.other >= 30 or tally.rejected or tally.notes or is_unrecognised
+        has_stray_member = any(note.text.startswith("members that are not posts") for note in tally.notes)
+        assert tally.posts + tally.other >= 30 or tally.rejected or is_unrecognised or has_stray_member

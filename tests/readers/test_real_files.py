@@ -6,7 +6,7 @@ import pytest
 
 import tweetlab as tl
 
-pytestmark = pytest.mark.filterwarnings("ignore::tweetlab.errors.TweetlabWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::tweetlab.TweetlabWarning")
 
 
 @pytest.fixture(scope="module")

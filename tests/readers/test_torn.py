@@ -30,7 +30,7 @@ def test_a_page_torn_in_its_context_keeps_the_authors(indent):
 def test_a_zip_without_its_index_keeps_every_member():
     whole = zipped({"a": lines(v1(0)), ".hidden": b"junk", "b": lines(v1(1))})
     batch = read(whole[:-30])
-    assert counts(batch) == (2, 0, 1) and "cut short" in batch.tally.notes[0]
+    assert counts(batch) == (2, 0, 1) and "cut short" in batch.tally.notes[0].text
 
 
 def test_a_zip_cut_inside_a_member_keeps_the_lines_before_the_cut():

@@ -7,9 +7,10 @@ import json
 import pytest
 
 from tests.readers.samples import counts, lines, read, tarred, v1, zipped
-from tweetlab.readers import containers, json_lines, json_scan
+from tweetlab.readers import containers
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.files import layout, read_file
+from tweetlab.readers.json import files
 
 TWEETS = [v1(number, f"Post {number**9} \ud83d") for number in range(200)]
 MEMBERS = {f"{n}.json": lines(*TWEETS[n::10]) for n in range(10)} | {"5.json": b"\x1f\x8b junk"}
@@ -33,9 +34,9 @@ class Worker(Batch):
 
 @pytest.mark.parametrize("kind", FILES)
 def test_shares_add_up_to_the_whole(kind, monkeypatch):
-    monkeypatch.setattr(json_lines, "STRIPE_BYTES", 3000)
-    monkeypatch.setattr(json_lines, "_BLOCK_BYTES", 1000)
-    monkeypatch.setattr(json_scan, "_READ_BYTES", 1000)
+    monkeypatch.setattr(files, "STRIPE_BYTES", 3000)
+    monkeypatch.setattr(files, "_BLOCK_BYTES", 1000)
+    monkeypatch.setattr(files, "_READ_BYTES", 1000)
     monkeypatch.setattr(containers, "_MEMBER_STRIPE_BYTES", 1000)
     assert layout("a", io.BytesIO(FILES[kind])) == "stream"
     whole, workers = read(FILES[kind]), [Worker(turn) for turn in range(3)]

@@ -120,7 +120,7 @@ def test_a_field_that_changed_type_in_every_post_of_a_page_costs_that_field():
     batch = read(lines(page(*(v2(number, **changed) for number in range(500)))))
     assert counts(batch) == (500, 0, 0)
     assert batch.posts().select("lang", "likes", "reposts").unique().rows() == [(None, None, 2)]
-    assert any('"like_count"' in note for note in batch.tally.notes)
+    assert any('"like_count"' in note.text for note in batch.tally.notes)
 
 
 def test_pages_and_flattened_posts_give_the_same_table(shared):

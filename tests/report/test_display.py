@@ -8,8 +8,8 @@ from lxml import html
 from markdown_it import MarkdownIt
 
 import tweetlab as tl
-from tweetlab.report import markdown
-from tweetlab.report.single_page import single_page
+from tweetlab.base import markdown
+from tweetlab.report.index import single_page
 
 PIECES = [
     *"\\`*_{}[]()<>#+-=.!|~$&:;\"'a1é \n",

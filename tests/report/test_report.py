@@ -16,9 +16,9 @@ from lxml import html
 
 import tweetlab as tl
 from tests.samples import tweet, write_lines
-from tweetlab.bundled import NOTEBOOKS
-from tweetlab.cli import main
-from tweetlab.report.build import PARTS
+from tweetlab.base.bundled import NOTEBOOKS
+from tweetlab.cli.main import main
+from tweetlab.report.writing import PARTS
 
 
 @pytest.fixture(scope="module")
@@ -71,9 +71,13 @@ def test_jupyter_is_told_that_text_holds_no_formulas(report):
     assert texts and all("mathjax_ignore" in data["text/html"] for data in texts)
 
 
-def test_the_exported_script_runs(report, capsys):
+def test_the_exported_script_draws_the_report_s_figures(report, monkeypatch):
+    drawn, render = [], tl.Plot.render
+    monkeypatch.setattr(tl.Plot, "render", lambda *given: drawn.append(render(*given)) or drawn[-1])
     runpy.run_path(str(report / "authors.py"))
-    assert "Figure: Most active accounts" in capsys.readouterr().out
+    assert len(drawn) == 2 and set(drawn) == {
+        path.read_bytes() for path in report.glob("figures/authors-*.png")
+    }
 
 
 def test_the_manifest_makes_the_same_report(report, tmp_path, monkeypatch):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.samples import corpus_of, tweet, write_lines
-from tweetlab.cli import main
-from tweetlab.text.masking import Masker
+from tweetlab.cli.main import main
+from tweetlab.sharing.pseudonyms import Masker
 
 MASKER = Masker(b"key", {"ann_b", "annb", "rain", "12345678", "cy.example.org", "иван_п", "josé_g", "di.e"})
 

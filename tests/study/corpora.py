@@ -8,6 +8,7 @@ import polars as pl
 
 import tweetlab as tl
 from tests.samples import START
+from tweetlab.corpus.loading import parts_of
 from tweetlab.readers.schema import SCHEMA
 
 
@@ -31,8 +32,8 @@ def load(rows, parts=1, first_id=0):
     corpus = tl.load(table)
     if parts == 1:
         return corpus
-    pieces = [tl.load(table[start::parts]).parts[0] for start in range(min(parts, len(table)))]
-    return replace(corpus, parts=pieces, memo={})
+    pieces = [parts_of(table[start::parts]).members[0] for start in range(min(parts, len(table)))]
+    return tl.Corpus(replace(parts_of(corpus), members=pieces, memo={}))
 
 
 def chatter(count, seed=0, words=60, length=5):

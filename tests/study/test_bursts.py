@@ -9,7 +9,7 @@ import tweetlab as tl
 from benchmarks import study_rates
 from tests.samples import START
 from tests.study.corpora import chatter, load, post
-from tweetlab.analysis.bursts.scan import find_surges
+from tweetlab.analysis.bursts import find_surges
 from tweetlab.analysis.significance import q_values
 
 HOUR, DAY = 3600, 86_400

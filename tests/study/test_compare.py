@@ -11,7 +11,7 @@ from scipy import stats
 import tweetlab as tl
 from benchmarks import study_rates
 from tests.study.corpora import chatter, load, post, repost
-from tweetlab.analysis import voices
+from tweetlab.analysis import writers
 from tweetlab.analysis.significance import q_values
 
 LONG = "seven marmots crossed nine frozen rivers yesterday"
@@ -88,7 +88,7 @@ def test_posts_in_both_are_left_out_unless_one_corpus_holds_the_other():
         tl.compare(a, a)
     with pytest.raises(tl.MissingData, match="second corpus has no posts"):
         tl.compare(a, corpus.filter(tags="absent"))
-    with pytest.raises(tl.TweetlabError, match="two corpora"):
+    with pytest.raises(tl.TweetlabError, match="#a was not found"):
         tl.compare("#a", "#b")
 
 
@@ -111,7 +111,7 @@ def test_results_do_not_depend_on_the_cut(monkeypatch):
         )
 
     whole = results(load(rows))
-    monkeypatch.setattr(voices, "BUCKET_POSTS", 50)
+    monkeypatch.setattr(writers, "BUCKET_POSTS", 50)
     for one, other in zip(whole, results(load(rows, 4)), strict=True):
         pd.testing.assert_frame_equal(one, other)
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import tweetlab as tl
 from benchmarks import study_rates
 from tests.study.corpora import chatter, load, post, repost
-from tweetlab.analysis import spans
-from tweetlab.analysis.coordination import limits, pairs, shares
+from tweetlab.analysis import coordination, matching
+from tweetlab.base import arrays
 
 
 def words(row):
@@ -75,12 +75,12 @@ def test_pairs_equal_a_brute_force_search(seed, count, window, min_count, simila
     rows = random_rows(seed, count)
     corpus = load(rows, pieces)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pairs, "CROWD", crowd)
+        patch.setattr(matching, "CROWD", crowd)
         if pieces > 1:
-            patch.setattr(spans, "BATCH", 300)
-            patch.setattr(shares, "_MARKS", 10)
-            patch.setattr(shares, "RANGE_POSTS", 40)
-        for by in shares.WAYS:
+            patch.setattr(arrays, "BATCH", 300)
+            patch.setattr(coordination, "_MARKS", 10)
+            patch.setattr(coordination, "RANGE_POSTS", 40)
+        for by in coordination.WAYS:
             table = tl.coordination(corpus, by, window, min_count=min_count, similarity=similarity)
             found = {(row.author_a, row.author_b): row.count for row in table.itertuples()}
             assert found == brute_force(rows, by, window, min_count, similarity) and len(found) == len(table)
@@ -101,7 +101,7 @@ def test_expected_is_the_mean_over_shuffled_authors():
 
 
 def test_a_viral_post_and_a_repetitive_account_cost_no_more_than_their_posts(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_COMPARISONS", 500_000)
+    monkeypatch.setattr(matching, "MAX_COMPARISONS", 500_000)
     number = pl.int_range(220_000)
     fan, viral, spam = number % 100_000, number < 100_000, number >= 200_000
     # Every fan also reposts something else with one other fan, so none can be ruled out beforehand.
@@ -121,7 +121,7 @@ def test_an_answer_past_the_limit_is_refused(monkeypatch):
     corpus = load([repost(author, original) for author in range(50) for original in range(3)])
     assert len(tl.coordination(corpus, "repost")) == 50 * 49 // 2
     for limit in "MAX_PAIRS", "MAX_COMPARISONS":
-        monkeypatch.setattr(limits, limit, 1000)
+        monkeypatch.setattr(matching, limit, 1000)
         with pytest.raises(tl.TweetlabError, match="limit of 1,000. Choose a shorter window"):
             tl.coordination(corpus, "repost")
 
@@ -157,12 +157,12 @@ def test_bad_arguments_are_named(wrong):
         tl.coordination(load([post(1, "hi")]), **wrong)
 
 
-@pytest.mark.parametrize("by", shares.WAYS)
+@pytest.mark.parametrize("by", coordination.WAYS)
 def test_no_posts_give_no_pairs(by):
     assert tl.coordination(load([post(1, "hi")]).filter(tags="absent"), by).empty
 
 
 def test_planted_campaigns_are_found_in_real_tweets_and_shuffled_authors_have_none(election):
     rng = np.random.default_rng(0)
-    assert all(study_rates.planted_campaigns(election, rng, by, 4) >= 0.9 for by in shares.WAYS)
+    assert all(study_rates.planted_campaigns(election, rng, by, 4) >= 0.9 for by in coordination.WAYS)
     assert study_rates.false_campaigns(election, rng)[0] == 0

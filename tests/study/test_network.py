@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from itertools import combinations
 from xml.etree import ElementTree
@@ -8,7 +9,7 @@ import pytest
 
 import tweetlab as tl
 from tests.study.corpora import load, post, repost
-from tweetlab.analysis import spans
+from tweetlab.base import arrays
 
 
 def weights(edges):
@@ -27,7 +28,7 @@ def test_account_edges_equal_a_plain_count(kind, target):
 
 
 def test_tag_edges_equal_a_plain_count(monkeypatch):
-    monkeypatch.setattr(spans, "BATCH", 5)
+    monkeypatch.setattr(arrays, "BATCH", 5)
     corpus = tl.load(tl.SAMPLE)
     sets = [sorted({tag.lower() for tag in tags}) for tags in corpus.posts()["hashtags"]]
     assert weights(tl.network(corpus, "co-hashtag")) == Counter(
@@ -49,6 +50,9 @@ def test_files_read_back_as_the_same_graph(tmp_path, ending, read, kind):
     edges, path = tl.network(load(rows), kind), tmp_path / "new" / f"graph.{ending}"
     tl.write_network(edges, path)
     graph, back = tl.to_networkx(edges), read(path)
+    if ending == "GraphML":
+        assert all(re.fullmatch(r"[\w.:-]+", node, re.ASCII) for node in back)  # the schema's NMTOKEN
+        back = nx.relabel_nodes(back, dict(back.nodes("name")))
     assert len(graph.edges) == len(edges) and back.is_directed() == graph.is_directed() == (kind == "repost")
     assert dict(back.nodes("label")) == dict(graph.nodes("label"))
     assert all(list(back.edges(data=name)) == list(graph.edges(data=name)) for name in ("weight", "kind"))

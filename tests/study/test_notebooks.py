@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import tweetlab as tl
-from tweetlab.bundled import NOTEBOOKS
+from tweetlab.base.bundled import NOTEBOOKS
 
 
 def shown(source, capsys):

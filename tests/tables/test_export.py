@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.tables.conftest import columns_of
-from tweetlab.corpus import spreadsheets
 from tweetlab.readers.schema import complete
+from tweetlab.sharing import spreadsheets
 
 ENDINGS = [".csv", ".xlsx", ".parquet", ".jsonl"]
 FORMULAS = ["=1+1", "+1", "-rain", "@ann hi", "\t=1", " =1", "'=1", "{=1}", "<r><t>a</t></r>"]

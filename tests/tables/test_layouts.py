@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import tweetlab as tl
 from tests.tables.conftest import columns_of
-from tweetlab.readers.tables import csv_rows, delimited
+from tweetlab.readers.tables import delimited
 
 TEXTS = ['Café, "naïve"; it’s #rain', "two\nlines | and\ta tab", "Grüße für £5"]
 ROWS = [["id", "author", "text", "likes"], *([str(n), f"user{n}", t, str(n)] for n, t in enumerate(TEXTS, 1))]
@@ -83,7 +83,7 @@ def test_rows_do_not_depend_on_where_blocks_end(texts, size, ending):
     rows = [[str(n), text, "z"] for n, text in enumerate(texts)]
     data = written([["id", "text", "z"], *rows], lineterminator=ending, quoting=csv.QUOTE_NONNUMERIC).encode()
     blocks = [data[at : at + size] for at in range(0, len(data), size)]
-    frames = csv_rows.read_frames(blocks, csv_rows.Layout(["id", "text", "z"], ",", False, 1, 2), None)
+    frames = delimited.read_frames(blocks, delimited.Dialect(["id", "text", "z"], ",", False, 1, 2), None)
     assert [list(row) for frame in frames for row in frame.rows()] == rows
 
 
@@ -117,7 +117,7 @@ def test_what_is_not_posts_is_listed_in_the_audit(save, tmp_path):
 
 
 def test_limits(save, monkeypatch):
-    monkeypatch.setattr(csv_rows, "MAX_ROW_BYTES", 1_000)
+    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", 1_000)
     with pytest.raises(tl.TweetlabError, match="line 2 begins a row that is over the limit"):
         tl.load(save("id,text\n1," + "a" * 5_000))
     with pytest.raises(tl.TweetlabError, match="limit of 5,000 columns"):

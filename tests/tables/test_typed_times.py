@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tweetlab import TweetlabError
-from tweetlab.corpus.arguments import as_moment
+from tweetlab.base.arguments import as_moment
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.text.strategies import texts
-from tweetlab.text.entities import find_entities, fold_tag, normalize_tag, without_clipped_end
-from tweetlab.text.rules import scan
+from tweetlab.text.entities import find_entities, fold_tag, without_clipped_end
+from tweetlab.text.rules import normalize_tag, scan
 from tweetlab.text.tokenizer import Tokenizer
 
 # A Mastodon address, which twitter-text takes for no mention.

@@ -95,7 +95,7 @@ def test_the_token_table_keeps_stop_words_in_place():
 def test_slices_and_shared_hashes_change_nothing(monkeypatch):
     texts = ["snow_day rain\r\nrain", "", "Tories\tand  #Tory", "rain " * 9, "snow_day"]
     monkeypatch.setattr("tweetlab.text.chunks._SLICE_BYTES", 7)
-    monkeypatch.setattr("tweetlab.text.chunks._SLICE_VALUES", 2)
+    monkeypatch.setattr("tweetlab.base.arrays._SLICE_VALUES", 2)
     monkeypatch.setattr(pl.Series, "hash", lambda values: values.str.len_bytes())
     found = token_lists(pl.Series(texts), pl.Series(["en"] * len(texts)), Tokenizer())
     assert found.to_list() == list(map(Tokenizer(), texts))

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from tweetlab.corpus.arguments import Names, as_count, as_tags
-from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import pile_up, to_pandas
+from tweetlab.base.arguments import Names, as_count
+from tweetlab.base.frames import pile_up, to_pandas
+from tweetlab.cache.parts import Parts
+from tweetlab.corpus.loading import Posts, parts_of
+from tweetlab.text.queries import has_any_tag
+from tweetlab.text.rules import as_tags
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +19,7 @@ if TYPE_CHECKING:
 _COLUMNS = ["author_id", "author", "posts"]
 
 
-def top_authors(corpus: Corpus, n: int | None = 10) -> "pd.DataFrame":
+def top_authors(corpus: Posts, n: int | None = 10) -> "pd.DataFrame":
     """The accounts with most posts: author_id, author, posts. `author` is the handle on the latest post.
 
     For a time interval, filter first. The table's `attrs` hold the figures of `concentration`.
@@ -26,27 +29,28 @@ def top_authors(corpus: Corpus, n: int | None = 10) -> "pd.DataFrame":
     >>> list(tl.top_authors(morning, n=3))
     ['author_id', 'author', 'posts']
     """
-    authors = _posts_by_author(corpus)
+    authors = _posts_by_author(parts_of(corpus))
     table = to_pandas(_rank(authors, n))
     table.attrs = _concentration(authors["posts"].to_numpy())
     return table
 
 
-def top_authors_by_tag(corpus: Corpus, tags: Names, n: int | None = 10) -> "pd.DataFrame":
+def top_authors_by_tag(corpus: Posts, tags: Names, n: int | None = 10) -> "pd.DataFrame":
     """`top_authors` among each tag's posts: tag, author_id, author, posts.
 
     >>> import tweetlab as tl
     >>> tl.top_authors_by_tag(tl.load(tl.SAMPLE), "rain,snow", n=1)["tag"].tolist()
     ['#rain', '#snow']
     """
+    parts = parts_of(corpus)
     tables = [
-        _rank(_posts_by_author(corpus.filter(tags=tag)), n).select(pl.lit(tag).alias("tag"), pl.all())
+        _rank(_posts_by_author(parts.where(has_any_tag([tag]))), n).select(pl.lit(tag).alias("tag"), pl.all())
         for tag in as_tags(tags)
     ]
     return to_pandas(pl.concat(tables) if tables else pl.DataFrame(schema=["tag", *_COLUMNS]))
 
 
-def concentration(corpus: Corpus) -> "pd.DataFrame":
+def concentration(corpus: Posts) -> "pd.DataFrame":
     """One row: authors, posts, top_1_percent_share and gini.
 
     The top 1% is rounded up to a whole account. Gini runs from 0 (all post equally) to nearly 1.
@@ -55,7 +59,7 @@ def concentration(corpus: Corpus) -> "pd.DataFrame":
     >>> bool(0 < tl.concentration(tl.load(tl.SAMPLE))["gini"][0] < 1)
     True
     """
-    return to_pandas(pl.DataFrame([_concentration(_posts_by_author(corpus)["posts"].to_numpy())]))
+    return to_pandas(pl.DataFrame([_concentration(_posts_by_author(parts_of(corpus))["posts"].to_numpy())]))
 
 
 def _rank(authors: pl.DataFrame, n: int | None) -> pl.DataFrame:
@@ -75,10 +79,10 @@ def _concentration(posts: np.ndarray) -> dict:
     }
 
 
-def _posts_by_author(corpus: Corpus) -> pl.DataFrame:
-    corpus.require("author_id")
+def _posts_by_author(parts: Parts) -> pl.DataFrame:
+    parts.require("author_id")
     handles = _by_handle(
-        corpus.reduce(_handles, partial(pile_up, _by_handle), ["author_id", "author", "created_at"])
+        parts.reduce(_handles, partial(pile_up, _by_handle), ["author_id", "author", "created_at"])
     )
     # Few accounts have had two handles, so only those are sorted.
     renamed = pl.col("author_id").is_duplicated()

@@ -7,16 +7,15 @@ import numpy as np
 import polars as pl
 
 from tweetlab.analysis.concordance import terms_of_word
-from tweetlab.analysis.evidence import any_text, commonest, sample_posts
-from tweetlab.analysis.numbered import is_address, numbered_parts, term_names
-from tweetlab.analysis.significance import check_positive, g_squared, p_of_g_squared, q_values
-from tweetlab.analysis.voices import count_voices, voices_of_each
-from tweetlab.corpus.arguments import as_count
-from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import add_counts, to_pandas
-from tweetlab.corpus.lexicon import lexicon_of
-from tweetlab.errors import TweetlabError
-from tweetlab.text.chunks import Rows, distinct
+from tweetlab.analysis.examples import any_text, commonest, sample_posts
+from tweetlab.analysis.significance import g_squared, p_of_g_squared, q_values
+from tweetlab.analysis.writers import count_writers, writers_of_each
+from tweetlab.base.arguments import as_count, as_whole
+from tweetlab.base.arrays import Rows, distinct
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.frames import add_counts, to_pandas
+from tweetlab.cache.tokens import is_address
+from tweetlab.corpus.loading import Posts, as_corpus
 from tweetlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ _PAIRS = {"number": pl.Int32, "next": pl.Int32, "authors": pl.Int64}
 
 
 def collocations(
-    corpus: Corpus,
+    corpus: Posts,
     term: str | None = None,
     n: int | None = 50,
     tokenizer: Tokenizer | None = None,
@@ -42,27 +41,32 @@ def collocations(
     >>> tl.collocations(tl.load(tl.SAMPLE), "socks", n=1)["phrase"].tolist()
     ['wet socks']
     """
-    check_positive("min_authors", min_authors)
-    limit, lexicon = as_count(n), lexicon_of(corpus, tokenizer)
-    names, parts = term_names(lexicon), numbered_parts(corpus, lexicon)
-    pairable = ~is_address(names)
+    min_authors = as_whole("min_authors", min_authors)
+    limit, tokens = as_count(n), as_corpus(corpus).tokens(tokenizer)
+    lexicon = tokens.lexicon
     if term is None:
-        pairable &= names.str.contains(r"^\p{L}")
+        pairable = lexicon.terms_where(~is_address() & pl.col("term").str.contains(r"^\p{L}"))
     elif not isinstance(term, str) or len(term.split()) != 1:
         raise TweetlabError(f"term={term!r} is not one word. For a phrase, use keyword_in_context.")
     else:
-        own = names.is_in(terms_of_word(term.strip(), lexicon))
-        pairable |= own
-    counts = count_voices(parts, lexicon, partial(_count_pairs, pairable.to_numpy()), add_counts)
+        own = [
+            number
+            for number in lexicon.numbers_of(terms_of_word(term.strip(), lexicon)).tolist()
+            if number >= 0
+        ]
+        pairable = lexicon.terms_where(~is_address())
+        pairable[own] = True
+    counts = count_writers(tokens, partial(_count_pairs, pairable), add_counts)
     table = _tested(counts, min_authors)
     if term is not None:
-        table = table.filter(own.gather(table["number"]) | own.gather(table["next"]))
+        table = table.filter(pl.col("number").is_in(own) | pl.col("next").is_in(own))
     table = table.sort("g2", "number", "next", descending=[True, False, False]).slice(0, limit)
 
-    sample = sample_posts(parts, table.select("number", "next"))
-    words = lexicon.vocabulary["word"]
-    sample = sample.with_columns(
-        phrase=words.gather(sample["column"]) + " " + words.gather(sample["next_column"])
+    sample = sample_posts(tokens, table.select("number", "next"))
+    first, second = (lexicon.spell(sample[name])["word"] for name in ("column", "next_column"))
+    sample = sample.with_columns(phrase=first + " " + second)
+    first, second = (
+        lexicon.spell(lexicon.first_columns(table[name].to_numpy()))["term"] for name in ("number", "next")
     )
     found = sample.group_by("query", maintain_order=True).agg(
         pl.col("phrase").get(commonest("phrase")), example=any_text()
@@ -70,21 +74,21 @@ def collocations(
     return to_pandas(
         table.select(
             found["phrase"],
-            names.gather(table["number"]).alias("first"),
-            names.gather(table["next"]).alias("second"),
+            first.alias("first"),
+            second.alias("second"),
             pl.exclude("number", "next"),
             found["example"],
         )
     )
 
 
-def _count_pairs(pairable: np.ndarray, voices: np.ndarray, terms: Rows) -> pl.DataFrame:
-    post, usable = np.repeat(np.arange(len(voices), dtype=np.int32), terms.lengths), pairable[terms.values]
+def _count_pairs(pairable: np.ndarray, writers: np.ndarray, terms: Rows) -> pl.DataFrame:
+    post, usable = np.repeat(np.arange(len(writers), dtype=np.int32), terms.lengths), pairable[terms.values]
     places = np.flatnonzero((post[:-1] == post[1:]) & usable[:-1] & usable[1:])
     pairs, numbers = distinct(
         pl.Series(terms.values[places].astype(np.int64) << 32 | terms.values[places + 1])
     )
-    counts = {"authors": voices_of_each(voices[post[places]], numbers)}
+    counts = {"authors": writers_of_each(writers[post[places]], numbers)}
     return pl.DataFrame({"number": pairs // 2**32, "next": pairs % 2**32, **counts}, _PAIRS)
 
 

@@ -2,24 +2,21 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from tweetlab import parallel
-from tweetlab.analysis.evidence import any_text, sample_posts
-from tweetlab.analysis.numbered import NumberedPart, numbered_parts, term_count
-from tweetlab.analysis.significance import check_positive, g_squared, p_of_g_squared, q_values
-from tweetlab.analysis.voices import count_voices, voices_of_each, without_shared
-from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import to_pandas
-from tweetlab.corpus.lexicon import Lexicon, lexicon_of
-from tweetlab.corpus.part import Part
-from tweetlab.errors import MissingData, TweetlabError
-from tweetlab.text.chunks import Rows
+from tweetlab.analysis.examples import any_text, sample_posts
+from tweetlab.analysis.significance import g_squared, p_of_g_squared, q_values
+from tweetlab.analysis.writers import count_writers, without_shared, writers_of_each
+from tweetlab.base.arguments import as_whole
+from tweetlab.base.arrays import Rows
+from tweetlab.base.errors import MissingData
+from tweetlab.base.frames import to_pandas
+from tweetlab.cache.tokens import ALL, Lexicon, Tokens
+from tweetlab.corpus.loading import Posts, as_corpus
 from tweetlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -30,7 +27,7 @@ EXAMPLES = 25  # rows of each side that get an example post
 
 
 def compare(
-    corpus_a: Corpus, corpus_b: Corpus, tokenizer: Tokenizer | None = None, *, min_authors: int = 3
+    corpus_a: Posts, corpus_b: Posts, tokenizer: Tokenizer | None = None, *, min_authors: int = 3
 ) -> "pd.DataFrame":
     """The terms that one corpus uses more than the other, the surest first.
 
@@ -46,18 +43,13 @@ def compare(
     >>> table.set_index("word").loc[["puddles", "snowmen"], "side"].tolist()
     ['a', 'b']
     """
-    for corpus in corpus_a, corpus_b:
-        if not isinstance(corpus, Corpus):
-            raise TweetlabError(f"compare takes two corpora, as corpus.filter(tags=...), not {corpus!r:.60}.")
-    check_positive("min_authors", min_authors)
-    memo = corpus_a.memo if corpus_a.memo is corpus_b.memo else {}
-    every = {part.stored.name: part for part in [*corpus_a.parts, *corpus_b.parts]}
-    lexicon = lexicon_of(replace(corpus_a, parts=list(every.values()), memo=memo), tokenizer)
-    parts = [numbered_parts(corpus, lexicon) for corpus in (corpus_a, corpus_b)]
-    sides, sizes = _apart(*parts)
-    uses_a, uses_b = (_uses(side, lexicon) for side in sides)
-    counter = partial(_count_terms, term_count(lexicon))
-    a, b = (count_voices(side, lexicon, counter, operator.add) for side in sides)
+
+    min_authors = as_whole("min_authors", min_authors)
+    both = as_corpus(corpus_a).tokens(tokenizer).numbered_alike(as_corpus(corpus_b).tokens(tokenizer))
+    (sides, sizes), lexicon = _apart(*both), both[0].lexicon
+    uses_a, uses_b = map(_uses, sides)
+    counter = partial(_count_terms, lexicon.terms)
+    a, b = (count_writers(side, counter, operator.add) for side in sides)
     total_a, total_b = int(a.sum()), int(b.sum())
     if not total_a or not total_b:
         raise MissingData(f"The posts of the {'second' if total_a else 'first'} corpus have no terms.")
@@ -70,54 +62,41 @@ def compare(
         authors_b=b[numbers],
         **_statistics(a[numbers], b[numbers], total_a, total_b),
     )
-    table = _with_examples(table.sort("g2", "number", descending=[True, False]), parts)
+    table = _with_examples(table.sort("g2", "term", descending=[True, False]), both)
     result = to_pandas(table.select("term", "word", "side", pl.exclude("term", "word", "side", "number")))
     result.attrs = {**sizes, "total_a": total_a, "total_b": total_b}
     return result
 
 
-def _apart(a: list[NumberedPart], b: list[NumberedPart]) -> tuple[list[list[NumberedPart]], dict[str, int]]:
+def _apart(a: Tokens, b: Tokens) -> tuple[list[Tokens], dict[str, int]]:
     """The posts that count for each side, and how many those are."""
-    all_a, all_b = _size(a), _size(b)
+    all_a, all_b = len(a), len(b)
     if not all_a or not all_b:
         raise MissingData(f"The {'second' if all_a else 'first'} corpus has no posts to compare.")
     only_a, only_b = without_shared(a, b)
-    own_a, own_b = _size(only_a), _size(only_b)
+    own_a, own_b = len(only_a), len(only_b)
     if not own_a and not own_b:
         raise MissingData("The two corpora hold the same posts.")
     sizes = {"posts_a": own_a or all_a, "posts_b": own_b or all_b, "posts_in_both": all_a - own_a}
     return [only_a if own_a else a, only_b if own_b else b], sizes
 
 
-def _size(parts: Sequence[NumberedPart]) -> int:
-    return parallel.reduce(
-        Part.count, operator.add, [one.part for one in parts], scheduler=parts[0].scheduler
-    )
-
-
-def _uses(parts: Sequence[NumberedPart], lexicon: Lexicon) -> np.ndarray:
+def _uses(tokens: Tokens) -> np.ndarray:
     """How often each of the lexicon's columns occurs."""
-    total = np.zeros(len(lexicon.vocabulary), np.int64)
-    for part, counts in zip(
-        parts, parallel.run(_part_uses, parts, scheduler=parts[0].scheduler), strict=True
-    ):
-        total[part.columns] += counts
+    total, (columns, counts) = np.zeros(len(tokens.lexicon.term_numbers), np.int64), tokens.uses()[ALL]
+    total[columns] = counts
     return total
 
 
-def _part_uses(part: NumberedPart) -> np.ndarray:
-    return np.bincount(part.tokens(np.flatnonzero(part.part.mask())).values, minlength=len(part.columns))
-
-
-def _count_terms(size: int, voices: np.ndarray, terms: Rows) -> np.ndarray:
-    counts = voices_of_each(np.repeat(voices, terms.lengths), terms.values)
+def _count_terms(size: int, writers: np.ndarray, terms: Rows) -> np.ndarray:
+    counts = writers_of_each(np.repeat(writers, terms.lengths), terms.values)
     return np.pad(counts, (0, size - len(counts)))
 
 
 def _spelled(numbers: np.ndarray, uses_a: np.ndarray, uses_b: np.ndarray, lexicon: Lexicon) -> pl.DataFrame:
     """These terms in order, with their commonest spelling and their uses on each side."""
     columns = np.flatnonzero(np.isin(lexicon.term_numbers, numbers, kind="table"))
-    spellings = lexicon.vocabulary[columns].with_columns(
+    spellings = lexicon.spell(columns).with_columns(
         number=lexicon.term_numbers[columns], count_a=uses_a[columns], count_b=uses_b[columns]
     )
     most_used = (pl.col("count_a") + pl.col("count_b")).arg_max()
@@ -145,9 +124,9 @@ def _statistics(a: np.ndarray, b: np.ndarray, total_a: int, total_b: int) -> dic
     }
 
 
-def _with_examples(table: pl.DataFrame, parts: Sequence[Sequence[NumberedPart]]) -> pl.DataFrame:
+def _with_examples(table: pl.DataFrame, sides: Sequence[Tokens]) -> pl.DataFrame:
     examples = []
-    for side, own in zip("ab", parts, strict=True):
+    for side, own in zip("ab", sides, strict=True):
         queries = table.filter(side=side).head(EXAMPLES).select("number")
         # The commonest text would be the one viral post, for term after term.
         found = sample_posts(own, queries).group_by("query").agg(example=any_text())

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import polars as pl
 import regex
 
-from tweetlab.analysis.significance import check_positive
-from tweetlab.corpus.arguments import as_count
-from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import to_pandas
-from tweetlab.corpus.lexicon import Lexicon, lexicon_of
-from tweetlab.errors import TweetlabError
+from tweetlab.base.arguments import as_count, as_whole
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.frames import to_pandas
+from tweetlab.cache.tokens import Lexicon
+from tweetlab.corpus.loading import Posts, as_corpus, parts_of
 from tweetlab.text.rules import UNSPACED
 from tweetlab.text.tokenizer import Tokenizer
 
@@ -25,7 +24,7 @@ _LETTER = rf"[\w--[{UNSPACED}\ufe0f]]"  # of a script that parts its words with 
 
 
 def keyword_in_context(
-    corpus: Corpus, term: str, n: int | None = 20, tokenizer: Tokenizer | None = None, *, width: int = 50
+    corpus: Posts, term: str, n: int | None = 20, tokenizer: Tokenizer | None = None, *, width: int = 50
 ) -> "pd.DataFrame":
     """The first `n` uses of a word, tag or phrase: left, keyword, right, author, created_at, id.
 
@@ -39,10 +38,11 @@ def keyword_in_context(
     """
     if not isinstance(term, str) or not term.strip():
         raise TweetlabError(f"term={term!r} is not a word or a phrase.")
-    check_positive("width", width)
-    limit, lexicon = as_count(n), lexicon_of(corpus, tokenizer)
+    width = as_whole("width", width)
+    limit, corpus = as_count(n), as_corpus(corpus)
+    lexicon = corpus.tokens(tokenizer).lexicon
     phrase = r"\s+".join(_any_form(word, lexicon) for word in term.split())
-    posts = corpus.reduce(
+    posts = parts_of(corpus).reduce(
         partial(_first_uses, phrase, limit),
         lambda left, right: _earliest(pl.concat([left, right])).slice(0, limit),
         [*_ORDER, "author"],
@@ -61,13 +61,13 @@ def keyword_in_context(
 def terms_of_word(word: str, lexicon: Lexicon) -> list[str]:
     """What a word counts as in these posts: one term, or one for each language that uses it."""
     spellings = [word, word.lower().replace("’", "'")]
-    seen = lexicon.vocabulary.filter(pl.col("word").is_in(spellings))["term"].to_list()
+    seen = lexicon.words.filter(pl.col("word").is_in(spellings))["term"].to_list()
     own = lexicon.tokenizer(word)
     return sorted({*seen, *(own if len(own) == 1 else [])})
 
 
 def _any_form(word: str, lexicon: Lexicon) -> str:
-    forms = {word, *lexicon.vocabulary.filter(pl.col("term").is_in(terms_of_word(word, lexicon)))["word"]}
+    forms = {word, *lexicon.words.filter(pl.col("term").is_in(terms_of_word(word, lexicon)))["word"]}
     longest_first = sorted(forms, key=lambda form: (-len(form), form))
     return "(?:{})".format("|".join(re.sub("['’]", "['’]", re.escape(form)) for form in longest_first))
 

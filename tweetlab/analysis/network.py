@@ -1,20 +1,24 @@
-"""Who reposts, quotes, answers and mentions whom, and which tags go together."""
+"""Who reposts, quotes, answers and mentions whom, and which tags go together: as edges, graphs and files."""
 
+import os
+import re
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from tweetlab.analysis.numbered import compact
-from tweetlab.analysis.significance import check_positive
-from tweetlab.analysis.spans import batches, spread
-from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import pile_up, to_pandas
-from tweetlab.errors import TweetlabError, check_choice
+from tweetlab.base import storage
+from tweetlab.base.arguments import Place, as_whole, check_choice
+from tweetlab.base.arrays import batches, spread
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.frames import compact, pile_up, to_pandas
+from tweetlab.cache.parts import Parts
+from tweetlab.corpus.loading import Posts, parts_of
 from tweetlab.text.entities import fold_tag
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
 
 MAX_TAGS = 1000  # on one post, each two of which are an edge
@@ -22,9 +26,17 @@ _TARGETS = {"repost": "original_author", "quote": "original_author", "reply": "r
 DIRECTED = [*_TARGETS, "mention"]
 _OTHER_NAMES = {"retweet": "repost", "replie": "reply", "cohashtag": "hashtag", "tag": "hashtag"}
 _ACCOUNTS = ["author", "original_author", "reply_to_author"]  # each has a handle, and an id beside it
+_FROM_PAIRS = {
+    "author_a": "source",
+    "author_b": "target",
+    "count": "weight",
+    "handle_a": "source_label",
+    "handle_b": "target_label",
+}
+_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
-def network(corpus: Corpus, kind: str = "repost", *, min_weight: int = 1) -> "pd.DataFrame":
+def network(corpus: Posts, kind: str = "repost", *, min_weight: int = 1) -> "pd.DataFrame":
     """A weighted edge table: source, target, weight, kind, source_label, target_label, example.
 
     For "repost", "quote", "reply" and "mention", an edge runs from a post's author to the other account.
@@ -39,12 +51,13 @@ def network(corpus: Corpus, kind: str = "repost", *, min_weight: int = 1) -> "pd
     name = str(kind).strip().lower().replace("-", "").replace("_", "").removesuffix("s")
     kind = _OTHER_NAMES.get(name, name if name in [*DIRECTED, "hashtag"] else kind)
     check_choice("kind", kind, [*DIRECTED, "hashtag"])
-    check_positive("min_weight", min_weight)
+    min_weight = as_whole("min_weight", min_weight)
+    parts = parts_of(corpus)
     if kind == "hashtag":
-        edges = _summed(corpus.reduce(_tag_edges, partial(pile_up, _summed), ["id", "hashtags"]))
+        edges = _summed(parts.reduce(_tag_edges, partial(pile_up, _summed), ["id", "hashtags"]))
         edges = edges.with_columns(source_label="source", target_label="target")
     else:
-        edges = _account_edges(corpus, kind)
+        edges = _account_edges(parts, kind)
     edges = edges.filter(pl.col("weight") >= min_weight).with_columns(kind=pl.lit(kind))
     edges = edges.sort("weight", "source", "target", descending=[True, False, False])
     return to_pandas(
@@ -52,14 +65,14 @@ def network(corpus: Corpus, kind: str = "repost", *, min_weight: int = 1) -> "pd
     )
 
 
-def _account_edges(corpus: Corpus, kind: str) -> pl.DataFrame:
-    corpus.require("author_id")
+def _account_edges(parts: Parts, kind: str) -> pl.DataFrame:
+    parts.require("author_id")
     other = ["mentions"] if kind == "mention" else [_TARGETS[kind], f"{_TARGETS[kind]}_id"]
-    edges = corpus.reduce(
+    edges = parts.reduce(
         partial(_part_edges, kind), partial(pile_up, _summed), ["id", "author_id", "kind", *other]
     )
     columns = ["created_at", *_ACCOUNTS, *(f"{name}_id" for name in _ACCOUNTS)]
-    seen = _latest(corpus.reduce(_sightings, partial(pile_up, _latest), columns))
+    seen = _latest(parts.reduce(_sightings, partial(pile_up, _latest), columns))
     seen = seen.sort("created_at", "id", "handle")
     # A handle can pass from one account to another, and an account can change its handle: the latest holds.
     ids = seen.select(target="@" + pl.col("handle").str.to_lowercase(), known="id").unique(
@@ -134,3 +147,72 @@ def _tag_edges(posts: pl.DataFrame) -> pl.DataFrame:
 
 def _summed(edges: pl.DataFrame) -> pl.DataFrame:
     return edges.group_by("source", "target").agg(pl.sum("weight"), pl.min("example"))
+
+
+def to_networkx(edges: "pd.DataFrame") -> "nx.Graph":
+    """A table from `network` or `coordination` as a graph, with labels, weights and kinds.
+
+    Tables of several kinds, joined with `pd.concat`, give a multigraph.
+
+    >>> import tweetlab as tl
+    >>> tl.to_networkx(tl.network(tl.load(tl.SAMPLE), "reply")).is_directed()
+    True
+    """
+    return _to_networkx(*_graph(edges))
+
+
+def _to_networkx(nodes: pl.DataFrame, links: pl.DataFrame, directed: bool) -> "nx.Graph":
+    import networkx as nx
+
+    graphs = [nx.MultiGraph, nx.MultiDiGraph] if links["kind"].n_unique() > 1 else [nx.Graph, nx.DiGraph]
+    graph = graphs[directed]()
+    graph.add_nodes_from((node, {"label": label}) for node, label in nodes.iter_rows())
+    graph.add_edges_from((a, b, {"weight": weight, "kind": kind}) for a, b, weight, kind in links.iter_rows())
+    return graph
+
+
+def write_network(edges: "pd.DataFrame", path: Place) -> None:
+    """Write a table from `network` or `coordination` as .gexf or .graphml.
+
+    >>> import networkx, tweetlab as tl
+    >>> tl.write_network(tl.network(tl.load(tl.SAMPLE), "hashtag"), "tags.gexf")
+    >>> networkx.read_gexf("tags.gexf").edges["#rain", "#snow"]["kind"]
+    'hashtag'
+    """
+    import networkx as nx
+
+    if (ending := os.path.splitext(path)[1].lower()) not in (".gexf", ".graphml"):
+        raise TweetlabError(f"{path} must end in .gexf or .graphml. For a CSV file, use tl.write_csv.")
+    nodes, links, directed = _graph(edges)
+    writable = pl.col(pl.String).str.replace_all(_NOT_XML, "\ufffd")
+    links = links.with_columns(writable, pl.col("weight").cast(pl.Float64))
+    graph = _to_networkx(nodes.with_columns(writable), links, directed)
+    with storage.replacing(path) as file:
+        if ending == ".gexf":
+            nx.write_gexf(graph, file, prettyprint=False)
+        else:
+            nx.set_node_attributes(graph, {node: node for node in graph}, "name")
+            nx.write_graphml(nx.relabel_nodes(graph, _as_token), file, prettyprint=False, named_key_ids=True)
+
+
+def _as_token(node: str) -> str:
+    """GraphML's schema allows few signs in an id. The others are spelled as in XML names.
+
+    >>> _as_token("#rain"), _as_token("did:plc:a1")
+    ('_x0023_rain', 'did:plc:a1')
+    """
+    return re.sub(r"[^A-Za-z0-9._:-]|_(?=x[0-9A-F]{4})", lambda sign: f"_x{ord(sign[0]):04X}_", node)
+
+
+def _graph(edges: "pd.DataFrame") -> tuple[pl.DataFrame, pl.DataFrame, bool]:
+    """Nodes (id, label), links (source, target, weight, kind), and whether those have a direction."""
+    columns = set(edges.columns) if hasattr(edges, "assign") else set()
+    if set(_FROM_PAIRS) <= columns:
+        edges = edges.rename(columns=_FROM_PAIRS).assign(kind=f"co-{edges.attrs.get('by', 'posting')}")
+    elif not {*_FROM_PAIRS.values(), "kind"} <= columns:
+        raise TweetlabError("This takes the table that tl.network or tl.coordination returns.")
+    table = pl.from_pandas(edges[[*_FROM_PAIRS.values(), "kind"]])
+    table = table.with_columns(pl.exclude("weight").cast(pl.String))
+    ends = [table.select(id=end, label=pl.coalesce(f"{end}_label", end)) for end in ("source", "target")]
+    nodes = pl.concat(ends).unique("id", keep="first", maintain_order=True)
+    return nodes, table.select("source", "target", "weight", "kind"), table["kind"].is_in(DIRECTED).any()

@@ -1,10 +1,6 @@
-"""The tests that the comparisons share, and the checks of their arguments."""
-
-from numbers import Real
+"""The tests that the comparisons share."""
 
 import numpy as np
-
-from tweetlab.errors import TweetlabError
 
 
 def g_squared(
@@ -42,13 +38,3 @@ def q_values(p: np.ndarray, tests: int | None = None) -> np.ndarray:
     scaled = p[order] * max(tests or 0, len(p)) / np.arange(1, len(p) + 1)
     q[order] = np.minimum.accumulate(scaled[::-1])[::-1]
     return np.minimum(q, 1)
-
-
-def check_fraction(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
-        raise TweetlabError(f"{name}={value!r} is not a number above 0 and at most 1.")
-
-
-def check_positive(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
-        raise TweetlabError(f"{name}={value!r} is not a whole number of 1 or more.")

@@ -4,20 +4,18 @@ import datetime as dt
 import json
 import operator
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tweetlab import parallel
-from tweetlab.analysis.stats_facts import LISTS, SHARES, post_time
-from tweetlab.analysis.stats_index import count_part
+from tweetlab.analysis.facts import LISTS, SHARES, count_part
+from tweetlab.analysis.stats_words import as_markdown
 from tweetlab.analysis.top import rank_values
-from tweetlab.corpus.arguments import Moment, as_count, as_moment
-from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.frames import add_counts, to_pandas
-from tweetlab.corpus.part import Part
-from tweetlab.errors import TweetlabError, check_choice
+from tweetlab.base.arguments import Moment, as_count, as_moment, check_choice
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.frames import add_counts, to_pandas
+from tweetlab.cache.parts import Part
+from tweetlab.corpus.loading import Posts, parts_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,18 +24,18 @@ CURRENT_SECONDS = 60  # the current rate is taken over this long
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class TopList:
     """value, count, with each spelling apart. No count is too high, or more than `bound` too low."""
 
     table: pl.DataFrame = field(default_factory=pl.Schema({"value": pl.String, "count": pl.Int64}).to_frame)
     bound: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(add_counts(self.table, other.table), self.bound + other.bound)
+    def __add__(self, other: "TopList") -> "TopList":
+        return TopList(add_counts(self.table, other.table), self.bound + other.bound)
 
     def __eq__(self, other: object) -> bool:
         return (
-            isinstance(other, Counts)
+            isinstance(other, TopList)
             and self.bound == other.bound
             and self.table.sort("value").equals(other.table.sort("value"))
         )
@@ -45,7 +43,7 @@ class Counts:
 
 @dataclass(frozen=True, repr=False)
 class Stats:
-    """Counts over some posts. `a + b` gives those of both; rates, shares and top lists are derived.
+    """TopList over some posts. `a + b` gives those of both; rates, shares and top lists are derived.
 
     >>> import tweetlab as tl
     >>> corpus = tl.load(tl.SAMPLE)
@@ -62,12 +60,12 @@ class Stats:
     first: dt.datetime | None = None
     last: dt.datetime | None = None
     recent: tuple[tuple[int, int], ...] = ()  # second since 1970, posts: for the minute up to `last`
-    emoji: Counts = field(default_factory=Counts)
-    hashtags: Counts = field(default_factory=Counts)
-    mentions: Counts = field(default_factory=Counts)
-    domains: Counts = field(default_factory=Counts)
-    languages: Counts = field(default_factory=Counts)
-    kinds: Counts = field(default_factory=Counts)
+    emoji: TopList = field(default_factory=TopList)
+    hashtags: TopList = field(default_factory=TopList)
+    mentions: TopList = field(default_factory=TopList)
+    domains: TopList = field(default_factory=TopList)
+    languages: TopList = field(default_factory=TopList)
+    kinds: TopList = field(default_factory=TopList)
 
     def __add__(self, other: "Stats") -> "Stats":
         if not isinstance(other, Stats):
@@ -89,7 +87,7 @@ class Stats:
         return f"<Stats of {self.posts:,} post{'s' * (self.posts != 1)}{span}>"
 
     def _repr_markdown_(self) -> str:
-        return import_module("tweetlab.report.statistics").as_markdown(self)
+        return as_markdown(self.to_dict())
 
     def top(self, what: str = "hashtags", n: int | None = 10) -> "pd.DataFrame":
         """The table that `tl.top` gives. `attrs["bound"]` is how far short a count may be: 0 if exact."""
@@ -138,26 +136,24 @@ class Stats:
         }
 
 
-def summarize(corpus: Corpus) -> Stats:
+def summarize(corpus: Posts) -> Stats:
     """The exact statistics of a corpus: posts, times, rates, shares and top lists.
 
     >>> import tweetlab as tl
     >>> tl.summarize(tl.load(tl.SAMPLE)).to_dict()["hashtags"][0]["value"]
     '#rain'
     """
-    if not isinstance(corpus, Corpus):
-        raise TweetlabError("tl.summarize takes a corpus. Write tl.summarize(tl.load(source)).")
-    return parallel.reduce(_summarize_part, operator.add, corpus.parts, scheduler=corpus.scheduler)
+    parts = parts_of(corpus)
+    return parts.executor.reduce(_summarize_part, operator.add, parts.members)
 
 
 def _summarize_part(part: Part) -> Stats:
-    # Times are not kept with the counts, because whether one lies in the future changes.
-    posts, counts = part.read(["created_at", "received_at"]).select(post_time()), count_part(part)
+    posts, counts = part.read(pl.col("created_at").alias("time")), count_part(part)
     found = {what: counts.filter(what=what).drop("what") for what in (*SHARES, *LISTS)}
     latest = posts.filter(pl.col("time") > pl.max("time") - dt.timedelta(seconds=CURRENT_SECONDS))
     fields = posts.select(**TIMING).row(0, named=True)
     fields.update({name: found[name]["count"].sum() for name in SHARES})
-    fields.update({what: Counts(found[what]) for what in LISTS})
+    fields.update({what: TopList(found[what]) for what in LISTS})
     return Stats(**fields, recent=last_minute(latest["time"].dt.epoch("s").value_counts()))
 
 

@@ -2,34 +2,28 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from tweetlab import parallel
-from tweetlab.corpus.arguments import Names, as_count, as_tags
-from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.filters import has_any_tag
-from tweetlab.corpus.frames import to_pandas
-from tweetlab.corpus.lexicon import Lexicon, lexicon_of
-from tweetlab.corpus.part_terms import PartTerms
-from tweetlab.errors import TweetlabError
-from tweetlab.text.chunks import Rows
+from tweetlab.base.arguments import Names, as_count, as_switch
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.frames import to_pandas
+from tweetlab.cache.parts import Part
+from tweetlab.cache.tokens import ALL
+from tweetlab.corpus.loading import Posts, as_corpus
+from tweetlab.text.queries import has_any_tag
+from tweetlab.text.rules import as_tags
 from tweetlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import nltk
     import pandas as pd
 
-ALL = "all"
-Counts: TypeAlias = tuple[np.ndarray, np.ndarray]  # distinct columns, and how often each occurs
-Groups: TypeAlias = dict[str, list[Counts]]  # by tag, counts that are yet to be added
-_UNADDED = 15  # adding many at once is faster than adding pairs
-
 
 def word_counts(
-    corpus: Corpus,
+    corpus: Posts,
     tags: Names = None,
     tokenizer: Tokenizer | None = None,
     *,
@@ -46,75 +40,28 @@ def word_counts(
     >>> tl.word_counts(tl.load(tl.SAMPLE), tags="rain", n=1)[["tag", "term"]].values.tolist()
     [['all', '#rain'], ['#rain', '#rain']]
     """
-    wanted, limit, lexicon = as_tags(tags), as_count(n), lexicon_of(corpus, tokenizer)
-    work = partial(_count_part, wanted, tag_sets)
-    shares = [(PartTerms(part, lexicon.tokenizer), lexicon.columns_of(part)) for part in corpus.parts]
-    merge = partial(_merge, len(lexicon.vocabulary))
-    groups = parallel.reduce(work, merge, shares, scheduler=corpus.scheduler)
-    names = [ALL, *sorted(groups.keys() - {ALL})] if tag_sets else list(groups)
-    ranked = [_rank(groups[name], lexicon, limit) for name in names]
-    columns, totals = (np.concatenate(arrays) for arrays in zip(*ranked, strict=True))
-    tag = pl.Series("tag", names).gather(np.repeat(np.arange(len(names)), [len(top) for top, _ in ranked]))
-    return to_pandas(pl.DataFrame([tag, *lexicon.vocabulary[columns], pl.Series("count", totals)]))
+    tokens, limit, tag_sets = (
+        as_corpus(corpus).tokens(tokenizer),
+        as_count(n),
+        as_switch("tag_sets", tag_sets),
+    )
+    uses = tokens.uses(partial(_sets_of_tags if tag_sets else _tagged, as_tags(tags)))
+    names = [ALL, *sorted(uses.keys() - {ALL})] if tag_sets else list(uses)
+    table = tokens.lexicon.ranked([tokens.lexicon.by_term(uses[name]) for name in names], limit)
+    return to_pandas(table.select(pl.Series("tag", names).gather(table["group"]), "term", "word", "count"))
 
 
-def _count_part(tags: Sequence[str], tag_sets: bool, share: tuple[PartTerms, np.ndarray]) -> Groups:
-    terms, columns = share
-    tokens, mask = terms.tokens(), terms.part.mask()
-    rows = {ALL: np.flatnonzero(mask)}
-    if tag_sets:
-        own = pl.col("_tags").str.extract_all(r"[^ ]+")
-        chosen = own.list.eval(pl.element().filter(pl.element().is_in(tags))) if tags else own
-        sets = terms.part.scan().select(name=chosen.list.unique().list.sort().list.join("_")).collect()
-        members = (
-            sets.with_row_index().filter(pl.Series(mask), pl.col("name") != "").group_by("name").agg("index")
-        )
-        rows |= {name: np.array(numbers) for name, numbers in members.iter_rows()}
-    elif tags:
-        hits = terms.part.scan().select(has_any_tag([tag]).alias(tag) for tag in tags).collect()
-        rows |= {tag: np.flatnonzero(mask & hits[tag].to_numpy()) for tag in tags}
-    return {name: [_count_rows(tokens, numbers, columns)] for name, numbers in rows.items()}
+def _tagged(tags: Sequence[str], part: Part) -> dict[str, np.ndarray]:
+    posts = part.read("_tags", numbered=True) if tags else pl.DataFrame()
+    return {tag: posts.filter(has_any_tag([tag]))["row"].to_numpy() for tag in tags}
 
 
-def _merge(size: int, left: Groups, right: Groups) -> Groups:
-    joined = {name: left.get(name, []) + right.get(name, []) for name in left | right}
-    return {name: [_add(terms, size)] if len(terms) > _UNADDED else terms for name, terms in joined.items()}
-
-
-def _count_rows(tokens: Rows, rows: np.ndarray, columns: np.ndarray) -> Counts:
-    lengths = tokens.lengths
-    if len(rows) * 20 < len(lengths):
-        used, counts = np.unique(tokens.take(rows).values, return_counts=True)
-    else:
-        chosen = np.zeros(len(lengths), bool)
-        chosen[rows] = True
-        every = np.bincount(tokens.values[np.repeat(chosen, lengths)])
-        counts = every[used := np.flatnonzero(every)]
-    return columns[used], counts
-
-
-def _rank(shares: Sequence[Counts], lexicon: Lexicon, limit: int | None) -> Counts:
-    """Each term's commonest column and its total, largest first. Ties keep the terms' sorted order."""
-    columns, counts = _add(shares, len(lexicon.vocabulary))
-    if not len(columns):
-        return columns, counts
-    starts = np.flatnonzero(np.diff(lexicon.term_numbers[columns], prepend=-1))
-    totals = np.add.reduceat(counts, starts)
-    last = np.iinfo(np.int32).max
-    commonest = last - (np.maximum.reduceat(counts << 31 | last - columns, starts) & last)
-    order = np.sort(-totals << 31 | np.arange(len(totals)))[:limit] & last
-    return commonest[order], totals[order]
-
-
-def _add(shares: Sequence[Counts], size: int) -> Counts:
-    if sum(len(columns) for columns, _ in shares) * 20 < size:
-        every, counts = (np.concatenate(arrays) for arrays in zip(*shares, strict=True))
-        used, places = np.unique(every, return_inverse=True)
-        return used, np.bincount(places, counts).astype(np.int64)
-    total = np.zeros(size, np.int64)
-    for columns, counts in shares:
-        total[columns] += counts
-    return (used := np.flatnonzero(total)), total[used]
+def _sets_of_tags(tags: Sequence[str], part: Part) -> dict[str, np.ndarray]:
+    own = pl.col("_tags").str.extract_all(r"[^ ]+")
+    chosen = own.list.eval(pl.element().filter(pl.element().is_in(tags))) if tags else own
+    posts = part.read(chosen.list.unique().list.sort().list.join("_").alias("name"), numbered=True)
+    members = posts.filter(pl.col("name") != "").group_by("name").agg("row")
+    return {name: np.array(rows) for name, rows in members.iter_rows()}
 
 
 def to_freqdist(counts: "pd.DataFrame", tag: str = ALL) -> "nltk.FreqDist":

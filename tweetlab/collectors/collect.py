@@ -1,31 +1,21 @@
 """Collect posts from sources into rolling files, S3 or Kafka."""
 
-import os
 import re
-import sqlite3
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from tweetlab import storage
-from tweetlab.collectors.layout import Layout, as_amount, as_seconds
-from tweetlab.collectors.ledger import Ledger
-from tweetlab.collectors.matcher import Selection
-from tweetlab.collectors.resuming import reconcile
-from tweetlab.collectors.rolling import RollingFiles
-from tweetlab.collectors.run import Run, stopping_gently
-from tweetlab.collectors.services import Origin, open_sources
-from tweetlab.collectors.sink import Sink
-from tweetlab.collectors.source import log
-from tweetlab.collectors.summary import Collected
-from tweetlab.collectors.targets import state_folder
-from tweetlab.corpus.arguments import Moment, Names
-from tweetlab.errors import TweetlabError, TweetlabWarning
+from tweetlab.base.arguments import Length, Moment, Names, Place, as_duration, as_limit, as_switch
+from tweetlab.base.errors import TweetlabWarning
+
+if TYPE_CHECKING:
+    from tweetlab.collectors.run import Collected
+    from tweetlab.collectors.sources.services import Origin
 
 
 def collect(
-    source: Origin,
-    to: str | os.PathLike[str],
+    source: "Origin",
+    to: Place,
     tags: Names = None,
     *,
     query: str | None = None,
@@ -33,10 +23,11 @@ def collect(
     lang: Names = None,
     since: Moment = None,
     until: Moment = None,
+    tz: str = "UTC",
     limit: int | str | None = None,
     mode: str | None = None,
     endpoint: str | Sequence[str] | None = None,
-    every: float | str | None = None,
+    every: Length | None = None,
     budget: int | str | None = None,
     speed: float | None = None,
     path: str | None = None,
@@ -44,69 +35,58 @@ def collect(
     compression: str | None = None,
     roll_records: int | None = None,
     roll_bytes: int | str | None = None,
-    roll_age: float | str | None = None,
+    roll_age: Length | None = None,
     progress: bool = True,
-) -> Collected:
-    """Store the posts of a source that match, each once. The same call again resumes the collection.
+) -> "Collected":
+    """Collect posts from Bluesky, X, Mastodon, Kafka or files, and store each match once.
 
-    `source` is "bluesky", "x", "mastodon", a kafka:// address, files to replay, or a list of those. `to` is
-    a folder, an s3:// URL or a kafka:// address. An interrupt ends the run cleanly. docs/collecting.md
-    describes each argument.
+    An interrupt ends the run cleanly, and the same call again resumes the collection.
 
-    >>> import tempfile, tweetlab as tl
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     tl.collect(tl.SAMPLE, to=folder, limit=100).stored, len(tl.load(folder))
-    (100, 100)
+    Args:
+        source: bluesky, x, mastodon, kafka://HOST:PORT/TOPIC or files to replay; or several of those.
+        to: A folder, s3://BUCKET/FOLDER or kafka://HOST:PORT/TOPIC.
+        tags: Hashtags, such as rain,snow.
+        query: Keywords, such as 'flood OR "heavy rain"'.
+        pattern: A regular expression. Case is ignored.
+        lang: Language codes, such as en,de.
+        since: The first moment.
+        until: The moment to end at.
+        tz: The zone of those times, unless they name one.
+        limit: Stop once the collection has this many posts.
+        mode: stream or search; for X also archive or sample.
+        endpoint: Another host of the service, or several for several connections.
+        every: Repeat a search this often, such as 15min.
+        budget: The most posts that this run buys from X. The default is 2,000.
+        speed: Replay files at this multiple of their own pace.
+        path: The files' names inside the target. The default is {key}/{time}.
+        framing: lines, the default, or array.
+        compression: none, the default, gzip, zstd, bzip2, xz or lz4.
+        roll_records: Close a file at this many records.
+        roll_bytes: Close a file at this size. The default is 100MB.
+        roll_age: Close files this often. The default is 1h.
+        progress: Show a bar or a counter.
+
+    Examples:
+        >>> import tweetlab as tl
+        >>> tl.collect(tl.SAMPLE, to="posts", limit=100).stored, len(tl.load("posts"))
+        (100, 100)
     """
-    selection = Selection.of(tags, query, pattern, lang, since, until)
-    layout = Layout.of(path, framing, compression, roll_records, roll_bytes, roll_age)
-    budget = None if budget is None else as_amount("budget", budget)
+    # The command's help is made from this function, and should not wait for Polars.
+    from tweetlab.collectors.matcher import Selection
+    from tweetlab.collectors.run import Run, open_sink, stopping_gently
+    from tweetlab.collectors.sinks.layout import FileLayout
+    from tweetlab.collectors.sources.services import open_sources
+
+    selection = Selection.of(tags, query, pattern, lang, since, until, tz)
+    layout = FileLayout.of(path, framing, compression, roll_records, roll_bytes, roll_age)
     sources = open_sources(source, selection, mode=mode, endpoint=endpoint, budget=budget, speed=speed)
     for each in sources:
         if every is not None and not each.live:
-            each.repeat_every = as_seconds("every", every)
-    run = Run(sources, selection, None if limit is None else as_amount("limit", limit))
-    with stopping_gently(run.interrupt), _opened(_as_target(to), layout) as sink:
-        collected = run.into(sink, progress)
+            each.repeat_every = as_duration("every", every).seconds
+    run = Run(sources, selection, as_limit("limit", limit))
+    with stopping_gently(run.interrupt), open_sink(to, layout) as sink:
+        collected = run.into(sink, as_switch("progress", progress))
     if collected.unreadable:
         message = f"Records that could not be read, and were not stored: {collected.unreadable:,}."
         warnings.warn(message, TweetlabWarning, stacklevel=2)
     return collected
-
-
-def _as_target(to: str | os.PathLike[str]) -> str:
-    written = os.fspath(to).strip() if isinstance(to, str | os.PathLike) else ""
-    if found := re.match(r"(s3|kafka)://(.*)", written, re.IGNORECASE):
-        return f"{found[1].lower()}://{found[2].rstrip('/')}"
-    if not written or re.match(r"\w\w+:/", written):
-        raise TweetlabError("The target must be a folder, an s3:// URL or a kafka:// address.")
-    if os.path.isfile(target := storage.absolute(written)):
-        raise TweetlabError(f"{written} is a file. Name a folder to collect into.")
-    return target
-
-
-@contextmanager
-def _opened(target: str, layout: Layout) -> Iterator[Sink]:
-    """The sink for a target. It is closed whatever happens, and a failure to close never hides the cause."""
-    folder = state_folder(target)
-    try:
-        with closing(Ledger(folder, target)) as ledger:
-            if target.startswith("kafka://"):
-                from tweetlab.collectors.kafka_sink import KafkaSink
-
-                sink: Sink = KafkaSink(target, ledger, layout)
-            else:
-                sink = RollingFiles(target, ledger, layout)
-            try:
-                if isinstance(sink, RollingFiles):
-                    reconcile(sink, layout.seconds)
-                yield sink
-            except BaseException:
-                try:
-                    sink.close()
-                except (OSError, TweetlabError, sqlite3.Error) as error:
-                    log.warning("%s", error)
-                raise
-            sink.close()
-    except sqlite3.Error as error:
-        raise TweetlabError(f"The checkpoint in {folder} cannot be used: {error}.") from error

@@ -7,11 +7,11 @@ from typing import Self
 
 import polars as pl
 
-from tweetlab.collectors.query import parse_query
-from tweetlab.corpus.arguments import Moment, Names, as_moment, as_names, as_tags
-from tweetlab.corpus.filters import in_any_language
-from tweetlab.errors import TweetlabError
+from tweetlab.base.arguments import Moment, Names, as_names, as_time_frame
+from tweetlab.base.errors import TweetlabError
 from tweetlab.text.entities import fold_tag
+from tweetlab.text.queries import in_any_language, parse_query
+from tweetlab.text.rules import as_tags, normalize_tag
 
 EVERYTHING = "all"
 
@@ -36,15 +36,17 @@ class Selection:
         lang: Names = None,
         since: Moment = None,
         until: Moment = None,
+        tz: str | None = "UTC",
     ) -> Self:
         """Read the arguments as people type them. A pattern that is not yet compiled ignores case.
 
         >>> Selection.of(tags="Rain, #snow").tags
         ['#rain', '#snow']
         """
-        start, end = (moment.timestamp() if moment else None for moment in map(as_moment, (since, until)))
-        if start is not None and end is not None and start >= end:
-            raise TweetlabError(f"since ({since}) must come before until ({until}), which is exclusive.")
+        start, end = (moment.timestamp() if moment else None for moment in as_time_frame(since, until, tz))
+        for name, names in ("tags", tags), ("lang", lang):
+            if names is not None and not as_names(names):
+                raise TweetlabError(f"{name}={names!r} would match no post. Give None for no condition.")
         if isinstance(pattern, str):
             try:
                 pattern = (
@@ -54,7 +56,7 @@ class Selection:
                 raise TweetlabError(
                     f"The pattern {pattern!r} is not a regular expression: {error}."
                 ) from None
-        spelled = {as_tags(name)[0]: "#" + name.lstrip("#＃").lower() for name in as_names(tags)}
+        spelled = {normalize_tag(name): "#" + name.lstrip("#＃").lower() for name in as_names(tags)}
         if "#" in spelled:
             raise TweetlabError("A tag needs a name right after its #.")
         languages = tuple(code.lower() for code in as_names(lang))
@@ -72,7 +74,7 @@ class Matcher:
 
     Pass `check_query=False` for posts that a service has already chosen by the query, in its own language.
 
-    >>> from tweetlab.readers.json_lines import read_lines
+    >>> from tweetlab.readers.json.files import read_lines
     >>> posts = read_lines([b'{"data": {"id": "7", "text": "#Snow, #RAIN, #rain, #rainbow"}}']).posts()
     >>> Matcher(Selection.of(tags="rain,snow")).match(posts)["key"].to_list()
     ['#rain_#snow']

@@ -2,43 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
 
+from tweetlab.base.times import iso
 from tweetlab.readers.batch import Gap
 from tweetlab.readers.record import COLLECTED_VERSION, Deletion
 
 STAMP_KEY = b'"__tweetlab":'
-
-
-def iso(seconds: float) -> str:
-    """Seconds since 1970 in ISO 8601.
-
-    >>> iso(86400.5)
-    '1970-01-02T00:00:00.500000Z'
-    """
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-
-
-def seconds_of(written: str | None) -> float | None:
-    """The inverse of `iso`, or None for anything that is not such a time."""
-    try:
-        moment = datetime.fromisoformat(written or "")
-    except (TypeError, ValueError):
-        return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
-def to_line(record: Any) -> bytes:
-    """One line of JSON. Half a surrogate pair, which UTF-8 cannot hold, stays an escape."""
-    return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
-
-
-def one_line(raw: bytes) -> bytes:
-    """The same JSON without line breaks, which in JSON are only ever spacing."""
-    return raw.strip().replace(b"\n", b"").replace(b"\r", b"")
 
 
 def stamped(lines: Iterable[bytes], now: float) -> list[bytes]:

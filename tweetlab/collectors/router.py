@@ -8,28 +8,29 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from tweetlab.collectors.ledger import Ledger
+from tweetlab.collectors.checkpoint import Checkpoint
 from tweetlab.collectors.matcher import Matcher
-from tweetlab.collectors.pages import split_page
-from tweetlab.collectors.records import deletion_record, gap_record, to_line
-from tweetlab.collectors.sink import Sink
-from tweetlab.collectors.source import Delivery
-from tweetlab.collectors.stored import objects
+from tweetlab.collectors.records import deletion_record, gap_record
+from tweetlab.collectors.sinks.sink import Sink
+from tweetlab.collectors.sources.source import Delivery
 from tweetlab.readers.batch import Batch, Gap
-from tweetlab.readers.json_lines import read_lines
+from tweetlab.readers.json.editing import split_page
+from tweetlab.readers.json.files import read_lines
+from tweetlab.readers.json.raw import objects, to_line
+from tweetlab.readers.schema import key_text
 
 GAP_KEY = "_gaps"
-_ID = pl.coalesce("id", pl.struct("text", "author_id", "created_at").hash().cast(pl.String))  # if it has none
-NAME = pl.concat_str(pl.col("platform").fill_null(""), _ID, separator="\t")
 # An edit keeps the post's id, and is stored beside the earlier version.
-VERSION = pl.concat_str(NAME, pl.col("edited_at").dt.epoch("ms"), separator="\t", ignore_nulls=True)
+VERSION_NAME = pl.concat_str(
+    key_text(), pl.col("edited_at").dt.epoch("ms"), separator="\t", ignore_nulls=True
+)
 
 
 class Router:
     """`counts` has the posts received, stored and repeated, the deletions, and the unreadable records."""
 
-    def __init__(self, ledger: Ledger, sink: Sink) -> None:
-        self._ledger, self._sink = ledger, sink
+    def __init__(self, checkpoint: Checkpoint, sink: Sink) -> None:
+        self._checkpoint, self._sink = checkpoint, sink
         self.counts: Counter[str] = Counter()
         self.keys: Counter[str] = Counter()
         self.gaps: list[Gap] = []
@@ -51,12 +52,12 @@ class Router:
         return is_all
 
     def _store(self, lines: list[bytes], posts: pl.DataFrame, room: int | None) -> tuple[list[str], bool]:
-        posts = posts.select("_record", "id", "key", name=NAME, version=VERSION)
-        known = pl.Series(self._ledger.stored_among(posts["version"].to_list()), dtype=pl.String)
+        posts = posts.select("_record", "id", "key", name=key_text(), version=VERSION_NAME)
+        known = pl.Series(self._checkpoint.stored_among(posts["version"].to_list()), dtype=pl.String)
         new = posts.filter(pl.col("version").is_first_distinct() & ~pl.col("version").is_in(known.implode()))
         taken = new if room is None else new.head(room)
         self.counts.update(repeated=len(posts) - len(new), stored=len(taken))
-        self._ledger.add(dict(zip(taken["version"].to_list(), taken["key"].to_list(), strict=True)))
+        self._checkpoint.add(dict(zip(taken["version"].to_list(), taken["key"].to_list(), strict=True)))
         records = taken.filter(pl.col("_record").is_first_distinct())  # a thread stays one record
         for key, ids, places in records.group_by("key", maintain_order=True).agg("id", "_record").iter_rows():
             self._sink.write(key, ids, [lines[place] for place in places])
@@ -71,13 +72,13 @@ class Router:
             if post_id in aliases:
                 names[f"{platform}\t{aliases[post_id]}"] = name
         if names:
-            self._ledger.add_aliases(names)
-        overtaken = self._ledger.noticed_among([*stored, *names]) if stored else []
+            self._checkpoint.add_aliases(names)
+        overtaken = self._checkpoint.noticed_among([*stored, *names]) if stored else []
         if noticed:
-            self._ledger.add_notices(noticed)
+            self._checkpoint.add_notices(noticed)
         deleted = defaultdict(list)
         for notice in [*overtaken, *noticed]:
-            for name, key in self._ledger.mark_deleted(notice).items():
+            for name, key in self._checkpoint.mark_deleted(notice).items():
                 deleted[key].append(name.split("\t"))
         for key, posts in deleted.items():
             records = [deletion_record(platform, post_id, time.time()) for platform, post_id in posts]
@@ -87,8 +88,8 @@ class Router:
     def _log_gaps(self, gaps: list[Gap]) -> None:
         for gap in gaps:
             name = f"gap\t{gap.since} {gap.until} {gap.reason}"
-            if not self._ledger.stored_among([name]):
-                self._ledger.add({name: GAP_KEY})
+            if not self._checkpoint.stored_among([name]):
+                self._checkpoint.add({name: GAP_KEY})
                 self._sink.write(GAP_KEY, [name], [gap_record(gap)])
                 self.gaps.append(gap)
 

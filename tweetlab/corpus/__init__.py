@@ -1,1 +1,1 @@
-"""Import, cache, duplicates, filters and term counts."""
+"""What users hold: `load`, and the lazy `Corpus` that it returns."""

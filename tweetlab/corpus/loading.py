@@ -7,28 +7,30 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from tweetlab import cluster, storage
-from tweetlab.corpus import cache
-from tweetlab.corpus.arguments import as_switch
-from tweetlab.corpus.audit import Audit
-from tweetlab.corpus.catalog import Catalog
+from tweetlab.base import storage
+from tweetlab.base.arguments import Place, as_switch
+from tweetlab.base.errors import TweetlabError, TweetlabWarning
+from tweetlab.base.executor import Executor
+from tweetlab.base.frames import flattened, to_polars
+from tweetlab.cache.audit import Audit
+from tweetlab.cache.catalog import Catalog
+from tweetlab.cache.duplicates import find_duplicates
+from tweetlab.cache.folder import Cache
+from tweetlab.cache.importing import import_files
+from tweetlab.cache.parts import Part, Parts
 from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.duplicates import distinct_parts
-from tweetlab.corpus.importing import import_files
-from tweetlab.corpus.reach import check_workers
-from tweetlab.errors import TweetlabError, TweetlabWarning
-from tweetlab.readers.dataframes import flattened, to_polars
-from tweetlab.readers.tables.options import chosen, table_options
-from tweetlab.readers.tables.table import UNREAD_TIMES
+from tweetlab.readers.tables.columns import table_options
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
 
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+One: TypeAlias = "Place | pd.DataFrame | pl.DataFrame"
+Posts: TypeAlias = "Corpus | One | Iterable[One]"  # what an analysis takes
 
 
 def load(
-    source: "Source | Iterable[Source]",
+    source: "One | Iterable[One]",
     *,
     columns: Mapping[str, str | int | None] | None = None,
     dayfirst: bool | None = None,
@@ -52,18 +54,18 @@ def load(
         isinstance(source, Iterable) and not isinstance(source, str | bytes) and not _is_table(source)
     )
     sources = list(source) if is_several else [source]  # type: ignore[arg-type]
-    root, options = cache.root(), table_options(columns, dayfirst)
-    files = {file.path: file for one in sources for file in _files_of(one, root)}
+    cache, options, executor = Cache.open(), table_options(columns, dayfirst), Executor.of(scheduler)
+    pseudonymize, progress = as_switch("pseudonymize", pseudonymize), as_switch("progress", progress)
+    files = {file.path: file for one in sources for file in _files_of(one, cache)}
     if not files:
         raise TweetlabError("No source of posts was given.")
-    scheduler = cluster.address_of(scheduler)
-    check_workers(scheduler, root, [min(files), max(files)])
-    receipts = import_files(sorted(files.values()), root, options, progress, scheduler)
-    parts, losses = distinct_parts(receipts, root, scheduler)
-    audit = Audit(receipts, losses)
-    notes = [(path, note) for path, receipt in receipts.items() for note in receipt.tally.notes]
+    cache.check_workers(executor, [min(files), max(files)])
+    receipts = import_files(sorted(files.values()), cache, options, progress, executor)
+    kept, losses = find_duplicates(receipts, cache, executor)
+    parts, audit = [Part(cache, stored, bits) for stored, bits in kept.items()], Audit(receipts, losses)
+    chosen = {note.subject for _, note in audit.notes("column chosen")}
     for role, name in options.get("columns", {}).items():
-        if name is not None and not any(chosen(role, name) in note for _, note in notes):
+        if name is not None and role not in chosen:
             raise TweetlabError(
                 f"No table of posts has the column {name!r}, which columns= gives for {role}."
                 + ("" if parts else f" {audit.describe_emptiness()}")
@@ -75,32 +77,45 @@ def load(
         raise TweetlabError(f"No posts found in {named}. {audit.describe_emptiness()}")
     if audit.files["rejected"].sum():
         warnings.warn(f"{audit.describe_rejects()} See corpus.audit.", TweetlabWarning, stacklevel=2)
-    if unread := [f"{os.path.basename(path)}: {note}." for path, note in notes if UNREAD_TIMES in note]:
+    lost = audit.notes("values lost")
+    if unread := [
+        f"{os.path.basename(path)}: {note}." for path, note in lost if note.subject == "created_at"
+    ]:
         warnings.warn(f"{' '.join(unread[:3])} See corpus.audit.", TweetlabWarning, stacklevel=2)
-    corpus = Corpus(parts, audit, scheduler)
-    return corpus.pseudonymized() if as_switch("pseudonymize", pseudonymize) else corpus
+    corpus = Corpus(Parts(parts, audit, executor))
+    return corpus.pseudonymized() if pseudonymize else corpus
+
+
+def as_corpus(posts: Posts) -> Corpus:
+    """A corpus as it is, or whatever `load` takes, loaded."""
+    return posts if isinstance(posts, Corpus) else load(posts)
+
+
+def parts_of(posts: Posts) -> Parts:
+    """The one way from what a user holds to what analyses work on."""
+    return as_corpus(posts)._parts
 
 
 def _is_table(source: object) -> bool:
     return any(kind.__name__ == "DataFrame" for kind in type(source).__mro__)
 
 
-def _stored(table: Any, root: str) -> str:
+def _stored(table: Any, cache: Cache) -> str:
     """A DataFrame is kept as a Parquet file, named by its content, and then read like any other."""
     buffer = io.BytesIO()
     flattened(to_polars(table)).write_parquet(buffer, compression="lz4", statistics=False)
     name = f"table-{hashlib.sha256(buffer.getbuffer()).hexdigest()[:24]}"
-    path = f"{root}/frames/{name}.parquet"
-    Catalog(root).touch([name])
-    if not storage.find(path):
-        storage.write_bytes(path, buffer.getvalue())
+    path = f"{cache.root}/frames/{name}.parquet"
+    Catalog(cache).touch([name])
+    if not storage.find(path) or storage.read_bytes(path) != buffer.getbuffer():
+        cache.write(path, buffer.getbuffer())
     return path
 
 
-def _files_of(source: Any, root: str) -> list[storage.File]:
+def _files_of(source: Any, cache: Cache) -> list[storage.File]:
     if _is_table(source):
-        return storage.list_files(_stored(source, root))
+        return storage.list_files(_stored(source, cache))
     if not isinstance(source, str | os.PathLike) or not str(source).strip():
         raise TweetlabError(f"A source is a file, folder, glob, s3:// URL or DataFrame, not {source!r:.60}.")
-    own = cache.own_prefixes(root)  # the cache may lie inside the folder that is loaded
+    own = cache.own_prefixes  # the cache may lie inside the folder that is loaded
     return [file for file in storage.list_files(source) if not file.path.startswith(own)]

@@ -9,16 +9,22 @@ import lz4.frame
 import numpy as np
 import polars as pl
 
-from tweetlab import storage
-from tweetlab.errors import TweetlabError
+from tweetlab.base import storage
+from tweetlab.base.errors import TweetlabError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    """Some posts: `matrix` is posts x terms, and `labels`, `users` and `ids` have a value for each row."""
+class FeatureBatch:
+    """Some posts: `matrix` is posts x terms, and `labels`, `users` and `ids` have a value for each row.
+
+    >>> import tweetlab as tl
+    >>> batch = next(tl.featurize(tl.JOURNALS, "counts", batch_size=10).batches())
+    >>> batch.matrix.shape[0], len(batch.labels)
+    (10, 10)
+    """
 
     matrix: "csr_array"
     posts: pl.DataFrame  # id, user, label
@@ -38,22 +44,24 @@ class Batch:
     def ids(self) -> np.ndarray:
         return self.posts["id"].to_numpy()
 
-    def take(self, rows: np.ndarray | slice) -> "Batch":
+    def take(self, rows: np.ndarray | slice) -> "FeatureBatch":
         if isinstance(rows, slice) and rows.indices(len(self)) == (0, len(self), 1):
             return self
-        return Batch(self.matrix[rows], self.posts[rows])
+        return FeatureBatch(self.matrix[rows], self.posts[rows])
 
 
 def values_of(labels: pl.Series) -> np.ndarray:
     return np.full(len(labels), None) if labels.dtype == pl.Null else labels.to_numpy()
 
 
-def stack(batches: Sequence[Batch]) -> Batch:
+def stack(batches: Sequence[FeatureBatch]) -> FeatureBatch:
     from scipy.sparse import vstack
 
     if len(batches) == 1:
         return batches[0]
-    return Batch(vstack([b.matrix for b in batches], format="csr"), pl.concat(b.posts for b in batches))
+    return FeatureBatch(
+        vstack([b.matrix for b in batches], format="csr"), pl.concat(b.posts for b in batches)
+    )
 
 
 def write_table(path: str, table: pl.DataFrame) -> None:
@@ -83,7 +91,7 @@ class BatchFiles:
     folder: str
     side: str
 
-    def write(self, number: int, batch: Batch) -> None:
+    def write(self, number: int, batch: FeatureBatch) -> None:
         from scipy.sparse import save_npz
 
         stored = io.BytesIO()
@@ -92,7 +100,7 @@ class BatchFiles:
         storage.write_bytes(self._path(number, "npz.lz4"), packed)
         write_table(self._path(number, "parquet"), batch.posts)
 
-    def read(self, number: int) -> Batch:
+    def read(self, number: int) -> FeatureBatch:
         from zipfile import BadZipFile
 
         from scipy.sparse import load_npz
@@ -102,12 +110,12 @@ class BatchFiles:
             matrix = load_npz(io.BytesIO(lz4.frame.decompress(_read(path))))
         except (RuntimeError, BadZipFile) as error:
             raise TweetlabError(f"{path} is damaged ({error}).") from None
-        return Batch(matrix, self.posts(number))
+        return FeatureBatch(matrix, self.posts(number))
 
     def posts(self, number: int, columns: list[str] | None = None) -> pl.DataFrame:
         return read_table(self._path(number, "parquet"), columns)
 
-    def write_all(self, first: int, size: int, rows: Batch) -> None:
+    def write_all(self, first: int, size: int, rows: FeatureBatch) -> None:
         """Write rows as batches of `size`, numbered from `first`."""
         for number, start in enumerate(range(0, len(rows), size), first):
             self.write(number, rows.take(slice(start, start + size)))

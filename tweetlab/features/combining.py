@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from tweetlab import parallel, storage
-from tweetlab.corpus.frames import to_pandas
-from tweetlab.errors import TweetlabError
-from tweetlab.features.folder import place_of, whole_folder
-from tweetlab.readers.formats import companions
-from tweetlab.storage import Place
+from tweetlab.base import storage
+from tweetlab.base.arguments import Place, as_number
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.executor import HERE
+from tweetlab.base.frames import to_pandas
+from tweetlab.base.output import OutputFolder
+from tweetlab.readers.files import companions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,19 +29,14 @@ def combine(source: Place | Iterable[Place], out: Place, megabytes: float = 100)
     `tl.load(out)` gives the same posts, and `tar -xf` gives back the same files. No file is cut, changed
     or deleted.
 
-    >>> import tempfile, tweetlab as tl
-    >>> packed = tl.combine(tl.JOURNALS, out := tempfile.mkdtemp())
+    >>> import tweetlab as tl
+    >>> packed = tl.combine(tl.JOURNALS, out := "out")
     >>> len(packed), len(tl.load(out)) == len(tl.load(tl.JOURNALS))
     (1, True)
     """
-    if (
-        isinstance(megabytes, bool)
-        or not isinstance(megabytes, int | float)
-        or not 0 < megabytes <= MAX_MEGABYTES
-    ):
-        raise TweetlabError(f"megabytes={megabytes!r} is not a number above 0 and at most {MAX_MEGABYTES}.")
+    megabytes = as_number("megabytes", megabytes, most=MAX_MEGABYTES)
     sources = [source] if isinstance(source, str | os.PathLike) else list(source)
-    files = sorted({file for one in sources for file in storage.list_files(place_of(one))})
+    files = sorted({file for one in sources for file in storage.list_files(storage.as_place(one))})
     if not files:
         raise TweetlabError("No files were given to combine.")
     if (largest := max(files, key=lambda file: file.size)).size > MAX_MEGABYTES * 1e6:
@@ -49,8 +45,8 @@ def combine(source: Place | Iterable[Place], out: Place, megabytes: float = 100)
         )
     shared = os.path.dirname(os.path.commonprefix([file.path for file in files]))
     packs = {f"combined-{n:05}.tar": pack for n, pack in enumerate(_packs(files, megabytes * 1e6))}
-    with whole_folder(path := place_of(out)) as draft:
-        sizes = list(parallel.run(partial(_write_archive, draft, shared), list(packs.items())))
+    with OutputFolder(path := storage.as_place(out)).writing() as draft:
+        sizes = list(HERE.map(partial(_write_archive, draft, shared), list(packs.items())))
     paths, counts = [f"{path}/{name}" for name in packs], list(map(len, packs.values()))
     return to_pandas(pl.DataFrame({"file": paths, "files": counts, "bytes": sizes}))
 

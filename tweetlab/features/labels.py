@@ -6,12 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from tweetlab.corpus.arguments import as_tags
-from tweetlab.corpus.corpus import Corpus
-from tweetlab.corpus.filters import has_any_tag
-from tweetlab.corpus.part import Part
-from tweetlab.errors import TweetlabError
-from tweetlab.readers.livejournal_moods import MOOD_IDS, MOOD_NAMES, top_mood
+from tweetlab.base.errors import TweetlabError
+from tweetlab.cache.parts import Part, Parts
+from tweetlab.readers.moods import MOOD_IDS, MOOD_NAMES, top_mood
+from tweetlab.text.queries import has_any_tag
+from tweetlab.text.rules import as_tags
 
 Label = str | Iterable[str] | None
 MOOD_COLUMNS: dict[str, list[Any]] = {"mood": list(MOOD_IDS), "mood_id": list(MOOD_NAMES)}
@@ -24,14 +23,14 @@ class Labelling:
     tags: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, corpus: Corpus, label: Label) -> "Labelling":
+    def of(cls, parts: Parts, label: Label) -> "Labelling":
         if label is None:
             return cls()
-        if isinstance(label, str) and label in corpus.columns and corpus.has(label):
+        if isinstance(label, str) and label in parts.columns and parts.has(label):
             return cls(label)
         if (not isinstance(label, str) or "#" in label or "," in label) and (tags := as_tags(label)):
             return cls(tags=tuple(sorted(tags)))
-        columns = ", ".join(filter(corpus.has, corpus.columns))
+        columns = ", ".join(filter(parts.has, parts.columns))
         raise TweetlabError(
             f"label={label!r} is no column that these posts have. Give None to keep every post, hashtags"
             f" such as ['#rain', '#snow'], or one of: {columns}"
@@ -41,11 +40,11 @@ class Labelling:
     def name(self) -> str | None:
         return ",".join(self.tags) or self.column
 
-    def gives_away(self) -> pl.Expr:
+    def gives_away(self) -> pl.Expr | None:
         """True of each `term` that is itself a label, and would let a model read the answer."""
         if self.column in _SIGNS:
             return pl.col("term").str.starts_with(_SIGNS[self.column])
-        return pl.col("term").is_in(self.tags) if self.tags else pl.lit(False)
+        return pl.col("term").is_in(self.tags) if self.tags else None
 
     def read(self, part: Part) -> pl.DataFrame:
         """For each of a part's posts: its `label`, and the `reason` to leave it out, if there is one."""
@@ -73,12 +72,12 @@ class Labelling:
     def _values(self, part: Part) -> pl.Series:
         if self.tags:
             found = pl.concat_list(pl.when(has_any_tag([tag])).then(pl.lit(tag)) for tag in self.tags)
-            return part.read(["_tags"]).select(found).to_series()
+            return part.read("_tags").select(found).to_series()
         if self.column == "hashtags":
-            return part.read(["_tags"]).to_series().str.extract_all("[^ ]+")
+            return part.read("_tags").to_series().str.extract_all("[^ ]+")
         if self.column is None:
-            return pl.repeat(None, int(part.mask().sum()), eager=True)
-        return part.read([self.column]).to_series()
+            return pl.repeat(None, part.count(), eager=True)
+        return part.read(self.column).to_series()
 
 
 def top_moods(label: str | None) -> dict[str, str] | dict[int, int]:

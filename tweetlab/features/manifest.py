@@ -11,13 +11,13 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from tweetlab import parallel, storage
-from tweetlab.errors import TweetlabError
+from tweetlab.base import storage
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.executor import HERE, Executor
+from tweetlab.base.output import OutputFolder
+from tweetlab.cache.folder import Cache
 from tweetlab.features.batches import write_table
-from tweetlab.features.folder import names_in, remove, whole_folder
-from tweetlab.features.staging import within_reach
 from tweetlab.features.vocabulary import Trimmed, Vocabulary
-from tweetlab.text import tokenizer
 
 NAME = "features.json"
 FORMAT = "tweetlab features"
@@ -25,12 +25,12 @@ VERSION = 1
 _DATA_FILE = re.compile(r"data-[0-9a-f]{12}/[\w-]+\.(?:parquet|npz\.lz4)")
 
 
-class Header(msgspec.Struct):
+class _Identity(msgspec.Struct):
     format: str
     version: int
 
 
-class Manifest(Header):
+class Manifest(_Identity):
     data: str  # the subfolder with the files; each run has its own, so a rerun never mixes two
     tokenizer: dict[str, Any] | None
     tokenizer_version: int | None
@@ -43,19 +43,19 @@ class Manifest(Header):
     preprocessing: dict[str, Any] | None = None
 
 
-def _header(folder: str) -> Header | None:
+def _identity(folder: str) -> _Identity | None:
     try:
-        header = msgspec.json.decode(storage.read_bytes(f"{folder}/{NAME}"), type=Header)
+        found = msgspec.json.decode(storage.read_bytes(f"{folder}/{NAME}"), type=_Identity)
     except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
         return None
-    return header if header.format == FORMAT else None
+    return found if found.format == FORMAT else None
 
 
 def read_manifest(folder: str) -> Manifest:
-    if (header := _header(folder)) is None:
+    if (found := _identity(folder)) is None:
         raise TweetlabError(f"{folder} is not a whole folder of features: it has no sound {NAME}.")
-    if header.version != VERSION:
-        raise TweetlabError(f"{folder} is in format {header.version}, and this tweetlab reads {VERSION}.")
+    if found.version != VERSION:
+        raise TweetlabError(f"{folder} is in format {found.version}, and this tweetlab reads {VERSION}.")
     try:
         return msgspec.json.decode(storage.read_bytes(f"{folder}/{NAME}"), type=Manifest)
     except msgspec.ValidationError as error:
@@ -79,21 +79,51 @@ class Draft:
         """Give what the manifest is to say."""
         self.facts = facts | {
             "tokenizer": vocabulary.tokenizer.settings() if vocabulary.tokenizer else None,
-            "tokenizer_version": tokenizer.VERSION if vocabulary.tokenizer else None,
+            "tokenizer_version": vocabulary.tokenizer_version if vocabulary.tokenizer else None,
             "terms": len(vocabulary),
             "trimmed": vocabulary.trimmed,
         }
 
 
 @contextmanager
-def new_features(out: str, scheduler: parallel.Scheduler = parallel.LOCAL) -> Iterator[Draft]:
+def new_features(out: str, executor: Executor = HERE) -> Iterator[Draft]:
     """Earlier features in `out` stay whole until the new ones are, and are then deleted."""
-    earlier, replaces = set(filter(_DATA_FILE.fullmatch, names_in(out))), _header(out) is not None
-    data = f"data-{uuid.uuid4().hex[:12]}"
-    with whole_folder(out, NAME, lambda name: name in earlier or (replaces and name == NAME)) as root:
-        with within_reach(f"{root}/{data}", scheduler, bring_back=True) as folder:
+    data, replaces = f"data-{uuid.uuid4().hex[:12]}", _identity(out) is not None
+    output = OutputFolder(
+        out,
+        manifest=NAME,
+        is_ours=lambda name: replaces if name == NAME else bool(_DATA_FILE.fullmatch(name)),
+    )
+    with output.writing() as root:
+        with within_reach(f"{root}/{data}", executor, bring_back=True) as folder:
             yield (draft := Draft(folder))
         manifest = msgspec.json.encode(Manifest(FORMAT, VERSION, data, **draft.facts))
-        storage.write_bytes(f"{root}/{storage.OUTPUT_MARK}", b"")
         storage.write_bytes(f"{root}/{NAME}", msgspec.json.format(manifest))
-    remove(out, earlier)
+
+
+@contextmanager
+def within_reach(folder: str, executor: Executor, bring_back: bool) -> Iterator[str]:
+    """Give a folder with the same files that the workers can use; it is `folder` itself if they can.
+
+    A cluster's workers cannot see this machine's folders, so files pass to and from them through the cache.
+    """
+    if storage.is_remote(folder) or not executor.client:
+        yield folder
+        return
+    (cache := Cache.open()).check_workers(executor)
+    home, name = f"{cache.root}/derived", f"{uuid.uuid4().hex[:24]}.features"
+    staged = f"{home}/{name}"
+    try:
+        _copy(folder, staged)
+        yield staged
+        if bring_back:
+            _copy(staged, folder)
+    finally:
+        storage.remove(home, {f"{name}/{file}" for file in storage.names_in(staged)})
+
+
+def _copy(source: str, target: str) -> None:
+    def copy(name: str) -> None:
+        storage.write_bytes(f"{target}/{name}", storage.read_bytes(f"{source}/{name}"))
+
+    list(HERE.map(copy, sorted(storage.names_in(source))))

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tweetlab.corpus.frames import to_pandas
-from tweetlab.errors import MissingData, TweetlabError
-from tweetlab.features.options import whole_number
-from tweetlab.features.saved import Split, opened
-from tweetlab.storage import Place
+from tweetlab.base.arguments import Place, as_whole
+from tweetlab.base.errors import MissingData, TweetlabError
+from tweetlab.base.frames import to_pandas
+from tweetlab.features.reading import Split, opened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +19,9 @@ def baseline(split: Split | Place, model: Any = None, epochs: int = 1) -> "pd.Da
     `model` is any scikit-learn classifier with `partial_fit`, and is trained in place. The default is naive
     Bayes, which learns the same whatever the order of the posts.
 
-    >>> import tempfile, tweetlab as tl
-    >>> features = tl.featurize(tl.load(tl.JOURNALS), tempfile.mkdtemp())
-    >>> tl.baseline(tl.preprocess(features, tempfile.mkdtemp(), group_moods=True))["model"].tolist()
+    >>> import tweetlab as tl
+    >>> features = tl.featurize(tl.load(tl.JOURNALS), "counts")
+    >>> tl.baseline(tl.preprocess(features, "more", group_moods=True))["model"].tolist()
     ['MultinomialNB', 'majority class']
     """
     from sklearn.naive_bayes import MultinomialNB
@@ -36,7 +35,7 @@ def baseline(split: Split | Place, model: Any = None, epochs: int = 1) -> "pd.Da
     train, test = sides
     if train.classes.dtype.kind == "f" and (train.classes % 1).any():
         raise MissingData(f"The labels are measurements such as {train.classes[-1]}, and not classes.")
-    for epoch in range(whole_number("epochs", epochs)):
+    for epoch in range(as_whole("epochs", epochs)):
         for batch in train.batches(shuffle=epoch):
             model.partial_fit(batch.matrix, batch.labels, classes=train.classes)
     commonest, right, guessed = train.label_counts["label"][0], 0, 0

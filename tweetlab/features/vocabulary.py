@@ -1,21 +1,27 @@
-"""The terms that are the columns of a matrix, and the tokenizer that makes them."""
+"""The master dictionary: the terms that are a matrix's columns, their counts, and their tokenizer."""
 
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 import polars as pl
-import pyarrow.compute as pc
 
-from tweetlab.corpus.frames import to_pandas
-from tweetlab.errors import TweetlabError
+from tweetlab.base.arguments import as_limit
+from tweetlab.base.errors import TweetlabError, TweetlabWarning
+from tweetlab.base.frames import to_pandas
+from tweetlab.cache.tokens import ALL, Tokens
+from tweetlab.corpus.loading import Posts, as_corpus
+from tweetlab.text import tokenizer as text_tokenizer
 from tweetlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MAX_WORDS = 1_000_000
 
 
 class Trimmed(msgspec.Struct, frozen=True):
@@ -45,8 +51,9 @@ class Vocabulary(Sequence[str]):
     """
 
     frame: pl.DataFrame  # term, count
-    tokenizer: Tokenizer | None  # None where another program, or another version, made the terms
+    tokenizer: Tokenizer | None  # None where another program made the terms
     trimmed: Trimmed = Trimmed()
+    tokenizer_version: int | None = field(default_factory=lambda: text_tokenizer.VERSION)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -86,24 +93,27 @@ class Vocabulary(Sequence[str]):
         return to_pandas(self.frame)
 
     def own_tokenizer(self) -> Tokenizer:
-        """The tokenizer with which new posts give these terms."""
+        """The tokenizer for new posts: today's, with the settings that made these terms."""
+        return self._checked_tokenizer
+
+    @cached_property
+    def _checked_tokenizer(self) -> Tokenizer:
         if self.tokenizer is None:
             raise TweetlabError(
-                "These terms come from BIDMach, or from another version of the tokenizer, so new posts would"
-                " not match them. Featurize the first posts again, or use vocabulary=list(vocabulary) anyway."
+                "These terms come from BIDMach, so new posts would not match them. Featurize the first posts"
+                " again, or use vocabulary=list(vocabulary) anyway."
             )
+        if self.tokenizer_version != text_tokenizer.VERSION:
+            message = (
+                f"These terms were made by version {self.tokenizer_version} of the tokenizer, and new text is"
+                f" read by version {text_tokenizer.VERSION} with the same settings. A few tokens may differ."
+            )
+            warnings.warn(message, TweetlabWarning, stacklevel=5)
         return self.tokenizer
 
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self)}
-
-
-def by_frequency(counts: pl.DataFrame) -> pl.DataFrame:
-    """Commonest first. Ties go by the term, so that the order of the files never matters."""
-    # Arrow sorts strings twice as fast as Polars.
-    table = counts.select("count", "term").to_arrow(compat_level=pl.CompatLevel.oldest())
-    return counts[pl.Series(pc.sort_indices(table, [("count", "descending"), ("term", "ascending")]))]
 
 
 def columns_of(terms: pl.Series, vocabulary: pl.Series) -> np.ndarray:
@@ -113,3 +123,27 @@ def columns_of(terms: pl.Series, vocabulary: pl.Series) -> np.ndarray:
     columns = np.full(len(terms), -1, np.int32)
     columns[found["index"].to_numpy()] = found["column"].to_numpy()
     return columns
+
+
+def master_dictionary(
+    corpus: Posts, max_words: int | None = MAX_WORDS, tokenizer: Tokenizer | None = None
+) -> Vocabulary:
+    """The corpus's commonest terms with their exact counts, commonest first. None sets no cap.
+
+    >>> import tweetlab as tl
+    >>> vocabulary = tl.master_dictionary(tl.load(tl.JOURNALS), max_words=100)
+    >>> bool(vocabulary.counts[-1] >= vocabulary.trimmed.highest_count > 0)
+    True
+    """
+    return build_dictionary(as_corpus(corpus).tokens(tokenizer), max_words)
+
+
+def build_dictionary(tokens: Tokens, max_words: int | None, left_out: pl.Expr | None = None) -> Vocabulary:
+    """The same, without the words, tags and mentions for which an expression over `term` holds."""
+    cap, lexicon = as_limit("max_words", max_words), tokens.lexicon
+    columns, totals = lexicon.by_term(tokens.uses()[ALL])
+    if left_out is not None:
+        wanted = ~lexicon.terms_where(left_out)[lexicon.term_numbers[columns]]
+        columns, totals = columns[wanted], totals[wanted]
+    kept = lexicon.ranked([(columns, totals)], cap).select("term", "count")
+    return Vocabulary(kept, tokens.tokenizer, Trimmed.of(np.sort(totals)[: len(totals) - len(kept)]))

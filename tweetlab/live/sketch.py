@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from tweetlab.analysis.stats import Counts
-from tweetlab.analysis.stats_facts import LISTS
-from tweetlab.analysis.top import same_value
+from tweetlab.analysis.facts import LISTS
+from tweetlab.analysis.stats import TopList
+from tweetlab.text.values import same_value
 
 WHAT = pl.Enum(LISTS)
 # A row without a value holds its list's bound, which so adds up as any count does.
@@ -43,12 +43,12 @@ class Sketch:
         table = table.with_columns(pl.col("value") + "")
         return replace(self, table=table, settled=len(table))
 
-    def counts(self, chosen: pl.Expr) -> dict[str, Counts]:
+    def counts(self, chosen: pl.Expr) -> dict[str, TopList]:
         """Each list over the chosen slots."""
         sums = self.table.lazy().filter(chosen).group_by("what", "value").agg(pl.sum("count")).collect()
         bounds = dict(sums.filter(pl.col("value").is_null()).select("what", "count").rows())
         values = sums.drop_nulls()
-        return {what: Counts(values.filter(what=what).drop("what"), bounds.get(what, 0)) for what in LISTS}
+        return {what: TopList(values.filter(what=what).drop("what"), bounds.get(what, 0)) for what in LISTS}
 
     def _trimmed(self, rows: pl.DataFrame, what: str) -> pl.DataFrame:
         is_crowded = pl.col("value").is_not_null() & (pl.col("value").count().over("slot") > self.keep)

@@ -1,163 +1,70 @@
-"""Statistics that keep themselves up to date, and those of a past moment."""
+"""Start counting a stream."""
 
-import threading
-import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING
 
-import msgspec
-import polars as pl
+from tweetlab.base.arguments import Moment, Names, as_moment
 
-from tweetlab.analysis.stats import Stats
-from tweetlab.collectors.layout import as_amount
-from tweetlab.collectors.matcher import Selection
-from tweetlab.corpus.arguments import Moment, Names, as_moment, as_tags
-from tweetlab.errors import TweetlabError, TweetlabWarning
-from tweetlab.live.clock import Clock
-from tweetlab.live.intake import Intake
-from tweetlab.live.origins import Origins, open_origins
-from tweetlab.live.sieve import Sieve
-from tweetlab.live.slots import EVER
-from tweetlab.live.tracker import EXACT, Limits, Tracker, View, as_window
-
-
-class Live:
-    """What `tl.watch` returns. It counts in the background until its sources end, or until `stop`."""
-
-    def __init__(self, intake: Intake, tracker: Tracker) -> None:
-        self.sources = intake.sources
-        self._intake, self._tracker = intake, tracker
-        self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._count, name="tweetlab live", daemon=True)
-        self._thread.start()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
-    def __repr__(self) -> str:
-        return f"<Live statistics of {self._tracker.posts:,} posts, {self.state}>"
-
-    def _repr_markdown_(self) -> str:
-        return self.stats()._repr_markdown_()
-
-    @property
-    def state(self) -> str:
-        """One of "running", "finished" and "failed"."""
-        return "failed" if self._error else "running" if self._thread.is_alive() else "finished"
-
-    def stats(self, window: str = EVER, tag: str | None = None) -> Stats:
-        """The posts so far, or those of the last "second", "minute" and so on. A source's error is raised."""
-        self.wait(0)
-        return self._view(tag).stats(window)
-
-    def to_dict(self, window: str = EVER, tag: str | None = None, n: int | None = 10) -> dict[str, Any]:
-        """The figures that the dashboard shows, with the state of each connection."""
-        state = self.state  # first, so that "finished" never comes with figures that are not final
-        return self._view(tag).figures(window, n) | {
-            "tag": _as_tag(tag),
-            "state": state,
-            "error": self._error and str(self._error),
-            "sources": [{"name": s.name, "state": s.state, "detail": s.detail} for s in self.sources],
-            "gaps": msgspec.to_builtins(self._intake.gaps),
-            "repeats": self._tracker.repeats,
-            "unreadable": self._intake.unreadable,
-        }
-
-    def wait(self, timeout: float | None = None) -> bool:
-        """Wait for the sources to end, and say whether they have. A source's error is raised here."""
-        self._thread.join(timeout)
-        if self._error:
-            raise self._error
-        return not self._thread.is_alive()
-
-    def stop(self) -> None:
-        """Close the connections, and count what has arrived. The figures stay."""
-        self._intake.stop()
-        self._thread.join()
-
-    def _view(self, tag: str | None) -> View:
-        return self._tracker.view(_as_tag(tag))
-
-    def _count(self) -> None:
-        try:
-            for posts in self._intake:
-                self._tracker.add(posts)
-        except Exception as error:
-            self._error = error
-        except KeyboardInterrupt:  # Polars raises it in whichever thread is using it
-            self._error = TweetlabError("An interrupt stopped the counting.")
+if TYPE_CHECKING:
+    from tweetlab.live.counting import Live
+    from tweetlab.live.intake import Origins
 
 
 def watch(
-    source: Origins,
+    source: "Origins",
     tags: Names = None,
     *,
     query: str | None = None,
     lang: Names = None,
     at: Moment = None,
+    tz: str = "UTC",
     mode: str | None = None,
     endpoint: str | Sequence[str] | None = None,
     budget: int | str | None = None,
     speed: float | None = None,
-) -> Live:
+    partitions: Names = None,
+) -> "Live":
     """Count the posts of any source of `tl.collect` as they arrive, each once, in bounded memory.
 
-    Files and Kafka topics are read from their start, and then followed. `speed` replays files at a multiple
-    of their own pace instead, and `at` stops the clock at a past moment.
+    Files and Kafka topics are read from their start, and then followed.
 
-    >>> import tweetlab as tl
-    >>> with tl.watch(tl.SAMPLE, mode="search") as live:
-    ...     live.wait(), live.stats("day").posts < live.stats().posts == len(tl.load(tl.SAMPLE))
-    (True, True)
+    Args:
+        source: bluesky, x, mastodon, kafka://HOST:PORT/TOPIC or files; or several of those.
+        tags: Count only posts with these hashtags.
+        query: Count only posts with these keywords.
+        lang: Count only posts in these languages.
+        at: Stop the clock at this past moment.
+        tz: The zone of that time, unless it names one.
+        mode: stream, the default, or another mode of collecting.
+        endpoint: Another host of the service, or several for several connections.
+        budget: The most posts to buy from X. The default is 2,000.
+        speed: Replay files at this multiple of their own pace.
+        partitions: Read only these partitions of a Kafka topic.
+
+    Examples:
+        >>> import tweetlab as tl
+        >>> with tl.watch(tl.SAMPLE, mode="search") as live:
+        ...     live.wait(), live.stats("day").posts < live.stats().posts == len(tl.load(tl.SAMPLE))
+        (True, True)
     """
-    selection, moment = Selection.of(tags, query, lang=lang), as_moment(at)
+    # The dashboard command's help is made from this function, and should not wait for Polars.
+    from tweetlab.collectors.matcher import Selection
+    from tweetlab.live.counting import Live
+    from tweetlab.live.intake import Intake, PostFilter, open_origins
+    from tweetlab.live.tracker import Clock, Limits, Tracker
+
+    selection, moment = Selection.of(tags, query, lang=lang), as_moment(at, tz)
     sources, corpora = open_origins(
         source,
         selection,
         is_past=bool(moment) or speed is not None,
         mode=mode,
         endpoint=endpoint,
-        budget=None if budget is None else as_amount("budget", budget),
+        budget=budget,
         speed=speed,
+        partitions=partitions,
     )
     clock = Clock(moment, ticking=any(each.live for each in sources))
-    return Live(Intake(sources, corpora, Sieve(selection, moment)), Tracker(clock, Limits(), selection.tags))
-
-
-def replay(
-    source: Origins, at: Moment = None, window: str = EVER, *, tags: Names = None, tz: str | None = "UTC"
-) -> Stats:
-    """The live statistics as they stood at a moment, rebuilt exactly from stored files or a Kafka topic.
-
-    It counts the posts received by `at`, which is in `tz` unless it names a zone. The default is all.
-
-    >>> import tweetlab as tl
-    >>> tl.replay(tl.SAMPLE, at="2024-01-16 12:00", window="hour").first.hour
-    11
-    """
-    selection, moment, window = Selection.of(tags), as_moment(at, tz), as_window(window)
-    intake = Intake(*open_origins(source, selection, is_past=True), Sieve(selection, moment))
-    tracker, is_edit, edits = Tracker(Clock(moment), EXACT), pl.col("edited_at").is_not_null(), []
-    for posts in intake:
-        tracker.add(posts.filter(~is_edit))
-        edits.append(posts.filter(is_edit))
-    if edits:  # the version that came first is the one that was counted, whichever file holds it
-        tracker.add(pl.concat(edits).sort("edited_at"))
-    for count, noun, cause in [
-        (intake.unreadable, "record", "could not be read"),
-        (intake.unplaced, "post", "had no usable time"),
-    ]:
-        if count:
-            message = f"{count:,} {noun}{'s' * (count != 1)} {cause}, and did not count."
-            warnings.warn(message, TweetlabWarning, stacklevel=2)
-    return tracker.view().stats(window)
-
-
-def _as_tag(tag: str | None) -> str | None:
-    tags = [each for each in as_tags(tag) if each != "#"]
-    if len(tags) > 1:
-        raise TweetlabError(f"Filter by one tag at a time, not {len(tags)}.")
-    return tags[0] if tags else None
+    return Live(
+        Intake(sources, corpora, PostFilter(selection, moment)), Tracker(clock, Limits(), selection.tags)
+    )

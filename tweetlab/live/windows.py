@@ -1,21 +1,69 @@
-"""The statistics of some posts in all, and over the last second, minute, hour, day, week, month and year."""
+"""Statistics of some posts in all, and over the last second, minute, hour, day, week, month and year.
 
+Time is cut into slots that grow with age, so that a year needs under a thousand of them. Times here are
+milliseconds since 1970, and a slot is known by its start.
+"""
+
+import datetime as dt
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
+from tweetlab.analysis.facts import SHARES, Facts
 from tweetlab.analysis.stats import CURRENT_SECONDS, TIMING, Stats, last_minute
-from tweetlab.analysis.stats_facts import SHARES, Facts
+from tweetlab.cache.periods import without_strays
 from tweetlab.live.sketch import WHAT, Sketch
-from tweetlab.live.slots import EVER, OLDEST_STEP, SECOND, WINDOWS, slot_of
 from tweetlab.readers.schema import TIME
 
+SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_MILLISECOND = dt.timedelta(milliseconds=1)
 KEPT_IN_ALL, KEPT_IN_A_SLOT = 20_000, 500  # values of each list, once the lists are trimmed
 _slot = pl.col("slot")
 _SUMMED = ("posts", "undated", *SHARES)
 _SHARES = pl.col(SHARES).sum().cast(pl.Int64)
 _TOTALS = [pl.sum(*_SUMMED), pl.min("first"), pl.max("last")]
 _HEADLINES = pl.Schema(dict.fromkeys(["slot", *_SUMMED], pl.Int64) | dict.fromkeys(["first", "last"], TIME))
+
+
+class Window(NamedTuple):
+    length: int
+    step: int
+
+    def since(self, now: int) -> int:
+        """The start of the first slot that lies wholly inside the window."""
+        return ((now - self.length) // self.step + 1) * self.step
+
+
+# Each step divides the next, so slots merge and are never split.
+WINDOWS = {
+    "second": Window(SECOND, 100),
+    "minute": Window(MINUTE, SECOND),
+    "hour": Window(HOUR, MINUTE),
+    "day": Window(DAY, 15 * MINUTE),
+    "week": Window(7 * DAY, HOUR),
+    "month": Window(30 * DAY, 6 * HOUR),
+    "year": Window(365 * DAY, DAY),
+}
+EVER = "all"
+OLDEST_STEP = 30 * DAY
+
+
+def slot_of(time: pl.Expr, now: int) -> pl.Expr:
+    """The slot that a time, or a finer slot, belongs to by now."""
+    step = pl.lit(OLDEST_STEP, pl.Int64)
+    for window in reversed(WINDOWS.values()):
+        step = pl.when(time >= window.since(now)).then(window.step).otherwise(step)
+    return (time - time % step).alias("slot")
+
+
+def to_milliseconds(moment: dt.datetime) -> int:
+    return (moment - _EPOCH) // _MILLISECOND
+
+
+def to_moment(milliseconds: int) -> dt.datetime:
+    return _EPOCH + milliseconds * _MILLISECOND
 
 
 @dataclass(frozen=True)
@@ -68,7 +116,13 @@ class Windows:
     def series(self, window: str, now: int) -> tuple[int, int, list[int]]:
         """The start of the first slot, the length of a slot, and the posts in each."""
         if window == EVER:
-            first = self.headlines.select(_slot.min().fill_null(now).clip(upper_bound=now)).item()
+            dated = self.headlines.filter(_slot <= now).sort("slot")
+            firsts, lasts = (dated[end].dt.epoch("ms").to_numpy() / SECOND for end in ("first", "last"))
+            first = (
+                dated["slot"][without_strays(firsts, lasts, dated["posts"].to_numpy()).start]
+                if len(dated)
+                else now
+            )
             step = next((each.step for each in WINDOWS.values() if each.since(now) <= first), OLDEST_STEP)
             since = first - first % step
         else:

@@ -1,15 +1,27 @@
 """Where readers put what they find, so that every record is accounted for."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
 
 import msgspec
 import polars as pl
+import pyarrow as pa
+from msgspec.structs import astuple
 
-from tweetlab.readers.rows import RowBuffer
-from tweetlab.readers.schema import SCHEMA, Post, complete
+from tweetlab.readers.schema import SCHEMA, TIME, WORDS, Post, complete, parse_times
 
+NoteKind = Literal["remark", "column chosen", "values lost", "values replaced", "posts skipped"]
 NAMED_REJECTS = 5
 NOTICES = pl.Schema({"platform": pl.String, "id": pl.String, "reason": pl.String, "_record": pl.Int64})
+_CHUNK_ROWS = 150  # few enough that the objects are still in the processor's cache when converted
+_COLLECTION_THRESHOLD = 50_000
+_ARROW = {WORDS: pa.list_(pa.string()), pl.Int64: pa.int64(), pl.Boolean: pa.bool_()}
+_ROW = pa.struct(
+    {name: _ARROW.get(kind, pa.string()) for name, kind in SCHEMA.items()}
+    | {"extra": pa.null(), "_record": pa.int64()}
+)
 
 
 class Reject(msgspec.Struct):
@@ -26,6 +38,20 @@ class Gap(msgspec.Struct, frozen=True):
     reason: str = ""
 
 
+class AuditNote(msgspec.Struct):
+    """A remark in a file's row of the audit. Code goes by its `kind` and `subject`, never by its words."""
+
+    text: str
+    kind: NoteKind = "remark"
+    subject: str = ""  # the schema's column that it is about, or the reason for skipping
+    count: int = 0  # of the records that it is about
+    example: str | None = None
+
+    def __str__(self) -> str:
+        count = f": {self.count:,}" if self.count else ""
+        return self.text + count + ("" if self.example is None else f", such as {self.example!r:.50}")
+
+
 class Tally(msgspec.Struct):
     """What was read from one file, or from one share of it."""
 
@@ -34,10 +60,17 @@ class Tally(msgspec.Struct):
     other: int = 0
     rejected: int = 0
     rejects: list[Reject] = []
-    notes: list[str] = []
+    notes: list[AuditNote] = []
     gaps: list[Gap] = []
     authors: list[str] = []  # accounts that the file names, whether or not it has posts of theirs
     lines: int = 0
+
+    def add_note(self, note: AuditNote) -> None:
+        """Notes with the same words are one, and their counts add. Only a few plain remarks are kept."""
+        if same := next((known for known in self.notes if known.text == note.text), None):
+            same.count += note.count
+        elif note.kind != "remark" or sum(known.kind == "remark" for known in self.notes) < NAMED_REJECTS:
+            self.notes.append(note)
 
 
 class Batch:
@@ -101,10 +134,9 @@ class Batch:
         if name not in self.tally.formats:
             self.tally.formats.append(name)
 
-    def note(self, remark: str) -> None:
+    def note(self, remark: str | AuditNote) -> None:
         """Add a remark to the file's row of the audit."""
-        if remark not in self.tally.notes and len(self.tally.notes) < NAMED_REJECTS:
-            self.tally.notes.append(remark)
+        self.tally.add_note(AuditNote(remark) if isinstance(remark, str) else remark)
 
     def checkpoint(self) -> None:
         """Readers call this between records, every few megabytes, so that an import can store a part."""
@@ -117,7 +149,7 @@ class Batch:
         """The posts so far. `_record` is the index, from 0, of the line that each came from."""
         self._freeze_rows()
         if not self._frames:
-            return pl.DataFrame(schema={**SCHEMA, "_record": pl.Int64})
+            return pl.DataFrame(schema={**SCHEMA, "_record": pl.Int64, "_impossible": TIME})
         return pl.concat(self._frames, how="diagonal_relaxed")
 
     def notices(self) -> pl.DataFrame:
@@ -137,3 +169,62 @@ class Batch:
         if self._rows.count:
             self._hold(self._rows.frame())
             self._rows = RowBuffer()
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Reading makes millions of short-lived lists, and Python would look for cycles after every 700."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_COLLECTION_THRESHOLD, *usual[1:])
+    try:
+        yield
+    finally:
+        if usual[0] != _COLLECTION_THRESHOLD:  # or else another thread set it, and will put it back
+            gc.set_threshold(*usual)
+
+
+class RowBuffer:
+    def __init__(self) -> None:
+        self.count = self.nbytes = 0
+        self._posts: list[Post] = []
+        self._chunks: list[pa.Array] = []
+        self._extras: dict[int, dict[str, Any]] = {}
+
+    def append(self, post: Post) -> None:
+        if post.extra is not None:
+            self._extras[self.count], post.extra = post.extra, None
+        self._posts.append(post)
+        self.count += 1
+        if not self.count % _CHUNK_ROWS:
+            self._convert()
+
+    def frame(self) -> pl.DataFrame:
+        self._convert()
+        columns = pa.concat_arrays(self._chunks).flatten()
+        frame = pl.DataFrame(
+            [pl.Series(field.name, column) for field, column in zip(_ROW, columns, strict=True)]
+        )
+        frame = frame.drop("extra")
+        times = [parse_times(frame[name]) for name, kind in SCHEMA.items() if kind == TIME]
+        names = dict.fromkeys(name for extra in self._extras.values() for name in extra)
+        extras = [self._extras.get(row, {}) for row in range(self.count)] if names else []
+        others = [pl.Series(name, [extra.get(name) for extra in extras], strict=False) for name in names]
+        return frame.with_columns(*times, *others)
+
+    def _convert(self) -> None:
+        rows, self._posts = list(map(astuple, self._posts)), []
+        try:
+            chunk = pa.array(rows, _ROW)
+        except (TypeError, ValueError, OverflowError):
+            chunk = pa.array([tuple(map(_fitted, row, _ROW)) for row in rows], _ROW)
+        self._chunks.append(chunk)
+        self.nbytes += chunk.nbytes
+
+
+def _fitted(value: Any, field: pa.Field) -> Any:
+    """A time may be written as a number, and a count may be absurd."""
+    if type(value) is not int:
+        return value
+    if field.type == pa.string():
+        return str(value)
+    return value if abs(value) < 2**63 else None

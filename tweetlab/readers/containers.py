@@ -3,14 +3,15 @@
 import errno
 import io
 import posixpath
-import sys
-from collections.abc import Callable, Iterator
+import struct
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from importlib import import_module
-from typing import IO, Any
+from typing import IO, Any, Self
 
-from tweetlab import storage
-from tweetlab.readers import archives
+from tweetlab.base import storage
+from tweetlab.base.compression import compression_of
 from tweetlab.readers.document import HEAD_BYTES, Document
 
 MAX_DEPTH = 5
@@ -18,24 +19,25 @@ MAX_EXPANSION = 500  # times the stored size; real posts reach about 30
 _ALWAYS_ALLOWED_BYTES = 64 << 20
 _MEMBER_STRIPE_BYTES = 16 << 20  # of members as the archive holds them
 
-COMPRESSIONS = {
-    b"\x1f\x8b": "tweetlab.readers.gunzip",
-    b"\xfd7zXZ\x00": "lzma",
-    b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
-    b"\x04\x22\x4d\x18": "lz4.frame",
-    **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
-}
 
 Trail = tuple[str, ...]  # a stored file's path, then the name of a member at each level of archive
+# RuntimeError is for a password or a rare method, and OSError for an offset that lies outside the file.
+DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+    OSError,
+    struct.error,
+)
+
+_ZIP, _ZIP_INDEX_ENTRY = b"PK\x03\x04", b"PK\x01\x02"
+_READ_BYTES = 1 << 16
 
 
 class LimitError(Exception):
     """The rest of the file is refused."""
-
-
-def compression(head: bytes) -> str | None:
-    """The module whose `open` reads a file that begins this way."""
-    return next((module for magic, module in COMPRESSIONS.items() if head.startswith(magic)), None)
 
 
 class Unpacker:
@@ -56,13 +58,13 @@ class Unpacker:
     def _walk(self, document: Document, trail: Trail, only: Trail | None, depth: int) -> Iterator[Document]:
         if depth > MAX_DEPTH:
             raise LimitError(f"archives are nested over the limit of {MAX_DEPTH} deep")
-        if module := compression(document.head):
-            unpacked = self._open(trail, import_module(module).open(document.stream))
+        if packed := compression_of(document.head):
+            unpacked = self._open(trail, packed.reader(document.stream))
             yield from self._walk(unpacked, trail, only, depth + 1)
-        elif archives.is_archive(document.head):
+        elif is_archive(document.head):
             try:
                 yield from self._walk_archive(document, trail, only, depth)
-            except archives.DAMAGE as error:
+            except DAMAGE as error:
                 yield self._unreadable(trail, error)
         else:
             yield document
@@ -70,11 +72,11 @@ class Unpacker:
     def _walk_archive(
         self, document: Document, trail: Trail, only: Trail | None, depth: int
     ) -> Iterator[Document]:
-        if archives.is_office_file(document):
+        if is_office_file(document):
             yield document
             return
         outermost, self.in_archive, offset = not self.in_archive, True, 0
-        for name, size, open_member in archives.members(document):
+        for name, size, open_member in members(document):
             offset, inner = offset + size, (*trail, name)
             if storage.is_hidden(name) or (only and only[: len(inner)] != inner):
                 continue
@@ -82,7 +84,7 @@ class Unpacker:
                 continue
             try:
                 member = self._open(inner, open_member())
-            except archives.DAMAGE as error:
+            except DAMAGE as error:
                 yield self._unreadable(inner, error)
             else:
                 yield from self._walk(member, inner, only, depth + 1)
@@ -156,3 +158,96 @@ class _Guarded(io.RawIOBase):
             return b""
         self.unpacker.count(len(data))
         return data
+
+
+def is_archive(head: bytes) -> bool:
+    return head.startswith(_ZIP) or head[257:265] in (tarfile.POSIX_MAGIC, tarfile.GNU_MAGIC)
+
+
+def is_office_file(document: Document) -> bool:
+    """A workbook or a Word file is a zip, but is one document."""
+    if not document.head.startswith(_ZIP):
+        return False
+    found = False
+    if zipfile.is_zipfile(document.seekable()):
+        with zipfile.ZipFile(document.stream) as archive:
+            found = not {"[Content_Types].xml", "xl/workbook.xml"}.isdisjoint(archive.namelist())
+    document.stream.seek(0)
+    return found
+
+
+def members(document: Document) -> Iterator[tuple[str, int, Callable[[], Any]]]:
+    """Each file's name, its size in the archive, and a call that opens it. Links are not followed."""
+    if document.head.startswith(_ZIP) and not zipfile.is_zipfile(document.seekable()):
+        yield from _cut_zip_members(document.stream)
+    elif document.head.startswith(_ZIP):
+        with zipfile.ZipFile(document.seekable()) as archive:
+            for entry in archive.infolist():
+                if not entry.filename.endswith("/"):
+                    yield entry.filename, entry.compress_size, partial(archive.open, entry)
+            # A wrong length in the index makes zipfile take the next entries for part of this one.
+            if any(_ZIP_INDEX_ENTRY in entry.comment + entry.extra for entry in archive.infolist()):
+                raise zipfile.BadZipFile("its index hides some members")
+    else:
+        mode: Any = "r:" if document.stream.seekable() else "r|"
+        with tarfile.open(None, mode, document.stream, tarinfo=_StrictHeader) as tar:
+            for member in tar:
+                if member.isfile():
+                    yield member.name, member.size, partial(tar.extractfile, member)
+
+
+class _StrictHeader(tarfile.TarInfo):
+    """Left to itself, tarfile takes a cut or damaged header for the end of the archive."""
+
+    @classmethod
+    def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(tar)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
+            raise
+        except tarfile.HeaderError as error:
+            raise tarfile.ReadError(error) from None
+
+
+class _Member:
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self.chunks, self.held, self.is_cut = iter(chunks), b"", False
+
+    def open(self) -> "_Member":
+        return self
+
+    def read1(self, size: int) -> bytes:
+        self.is_cut = True  # unless the next line succeeds
+        self.held = self.held or next(filter(None, self.chunks), b"")
+        data, self.held, self.is_cut = self.held[:size], self.held[size:], False
+        return data
+
+
+def _cut_zip_members(stream: IO[bytes]) -> Iterator[tuple[str, int, Callable[[], Any]]]:
+    """A zip that was cut short has lost its index, which comes last, so it is read from the front.
+
+    Sizes are unknown. The damage is raised once, by a member or at the end.
+    """
+    from stream_unzip import UnzipError, stream_unzip
+
+    stream.seek(0)
+    try:
+        for name, _, chunks in stream_unzip(iter(partial(stream.read, _READ_BYTES), b"")):
+            member = _Member(_worded(chunks))
+            yield name.decode(errors="replace"), 0, member.open
+            if member.is_cut:
+                return
+            for _ in member.chunks:  # the next member begins where this one ends
+                pass
+    except UnzipError:
+        pass
+    raise zipfile.BadZipFile("the zip has no end")
+
+
+def _worded(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    from stream_unzip import UnzipError
+
+    try:
+        yield from chunks
+    except UnzipError:
+        raise zipfile.BadZipFile("the zip has no end") from None

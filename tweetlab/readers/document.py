@@ -1,10 +1,12 @@
 """One file's content, unpacked and ready for a reader."""
 
+import codecs
+import json
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from tweetlab.readers.batch import Batch
 
@@ -20,6 +22,21 @@ class Document:
     sibling: Callable[[str], bytes | None]  # the content of a file beside this one, by name
     options: Mapping[str, Any] = field(default_factory=dict)  # the reading options given to `load`
     span: tuple[int, int] | None = None  # read only the lines that begin in this range of bytes
+
+    @property
+    def encoding(self) -> str:
+        """That of JSON or XML, which begin with ASCII. PowerShell's ">" writes UTF-16."""
+        return json.detect_encoding(self.head)
+
+    def opening(self) -> str:
+        """The first characters of JSON or XML."""
+        return self.head[:8192].decode(self.encoding, "replace")
+
+    def as_utf8(self) -> IO[bytes]:
+        """The content of JSON or XML."""
+        if self.encoding.startswith("utf-8"):
+            return self.stream
+        return cast(IO[bytes], codecs.EncodedFile(self.stream, "utf-8", self.encoding, "replace"))
 
     def seekable(self) -> IO[bytes]:
         """The content as a file that can be read in any order."""

@@ -1,13 +1,25 @@
 """Read one stored file, whatever it holds."""
 
+import re
 from collections.abc import Mapping
 from typing import IO, Any, Literal
 
-from tweetlab.readers import json_lines
+from tweetlab.base import storage
+from tweetlab.readers import livejournal
 from tweetlab.readers.batch import NAMED_REJECTS, Batch
 from tweetlab.readers.containers import LimitError, Unpacker
 from tweetlab.readers.document import Document, FileFormat
-from tweetlab.readers.formats import FILE_FORMATS
+from tweetlab.readers.json import files, scripts
+from tweetlab.readers.tables import delimited, flat_json, parquet, workbooks
+
+_ADVICE = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx, with no password",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7z or rar archive; unpack it first",
+    rb"(?:RD[AX][23]\n)?X\n\0\0\0": "a file of R's own; save it with readr::write_csv",
+    rb"\x80[\x04\x05]\x95": "a Python pickle, which is never opened; pass the DataFrame to load",
+    rb"\[?\{u?'\w+': ": "records printed by Python, which are not JSON; save them with json.dump",
+    rb"(?:\w+\s+)?(?:\d{15,20}\s+)+\d*\Z": "a list of ids; the posts themselves are needed",
+}
 
 
 def read_file(
@@ -59,10 +71,49 @@ def layout(path: str, raw: IO[bytes]) -> Literal["lines", "stream", "whole"]:
         return "whole"
     if unpacker.in_archive:
         return "stream"
-    if _format_of(document) is not json_lines.FORMAT:
+    if _format_of(document) is not files.FORMAT:
         return "whole"
-    return "lines" if document.stream is raw and json_lines.is_json_lines(document.head) else "stream"
+    return "lines" if document.stream is raw and files.is_json_lines(document.head) else "stream"
 
 
 def _format_of(document: Document) -> FileFormat | None:
     return next((known for known in FILE_FORMATS if known.matches(document)), None)
+
+
+def companions(path: str) -> tuple[str, ...]:
+    """The names of files beside this one that affect how it reads."""
+    return ("account.js", "note-tweet.js") if path.lower().endswith(".js") else ()
+
+
+def _advice(document: Document) -> str | None:
+    return next((advice for start, advice in _ADVICE.items() if re.match(start, document.head[:512])), None)
+
+
+def _advise(document: Document, batch: Batch) -> None:
+    batch.note(f"{batch.member or 'It'} is {_advice(document)}")
+
+
+_UNREADABLE = FileFormat(lambda document: bool(_advice(document)), _advise)
+
+
+# In the order in which they are tried.
+FILE_FORMATS: list[FileFormat] = [
+    scripts.FORMAT,
+    livejournal.FORMAT,
+    flat_json.PANDAS_FORMAT,
+    flat_json.FORMAT,
+    files.FORMAT,
+    _UNREADABLE,
+    parquet.FORMAT,
+    workbooks.FORMAT,
+    delimited.FORMAT,
+]
+
+
+def is_table(path: str) -> bool:
+    """Is this JSON a table, as pandas or an export writes it? Read one by one, its rows may pass for X's."""
+    with storage.open_file(path) as raw:
+        document = next(Unpacker(path, raw).documents(), None)
+        return document is not None and any(
+            form.matches(document) for form in (flat_json.PANDAS_FORMAT, flat_json.FORMAT)
+        )

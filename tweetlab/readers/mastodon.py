@@ -7,8 +7,7 @@ import msgspec
 
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.html_text import text_and_links
-from tweetlab.readers.record import JsonFormat, Record
-from tweetlab.readers.repair import decode_leniently
+from tweetlab.readers.record import JsonFormat, Record, decode_leniently
 from tweetlab.readers.schema import Post
 
 Id = str | int | None  # Mastodon.py turns ids into numbers

@@ -1,1 +1,1 @@
-"""Plots, notebook output and reports."""
+"""Run notebooks and export them. The modules named after a subject hold the notebooks' sentences."""

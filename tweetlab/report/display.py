@@ -1,15 +1,14 @@
 """What notebooks show. An output carries all that an export needs, so notebooks write no files."""
 
 import base64
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tweetlab.corpus.spreadsheets import csv_bytes
-from tweetlab.errors import MissingData
-from tweetlab.report import markdown
-from tweetlab.report.single_page import to_html
+from tweetlab.base import markdown
+from tweetlab.base.errors import MissingData
+from tweetlab.base.settings import setting
+from tweetlab.sharing.spreadsheets import csv_bytes
 
 FIGURES_SETTING = "TWEETLAB_FIGURES"  # the formats that figures are kept in besides PNG, such as "svg,pdf"
 
@@ -63,14 +62,12 @@ def if_possible() -> Iterator[None]:
 
 def _show_text(text: str, finding: bool) -> None:
     if text:
-        # In Markdown, Jupyter would set "$5 and $6" as a formula, even when escaped.
-        html = f'<div class="tex2jax_ignore mathjax_ignore">{to_html(text, {})}</div>'
-        data = {"text/html": html, "text/markdown": str(text), "text/plain": str(text)}
+        data = {"text/html": markdown.for_jupyter(text), "text/markdown": str(text), "text/plain": str(text)}
         _publish(data, {"tweetlab": {"finding": finding}})
 
 
 def _show_plot(plot: Any, finding: bool) -> None:
-    formats = set(os.environ.get(FIGURES_SETTING, "").split(",")) & {"svg", "pdf"}
+    formats = set((setting(FIGURES_SETTING) or "").split(",")) & {"svg", "pdf"}
     files = {"csv": _base64(csv_bytes(plot.table)), **{name: _base64(plot.render(name)) for name in formats}}
     data = {"image/png": _base64(plot.render()), "text/plain": f"Figure: {plot.title}"}
     own = {"title": plot.title, "finding": finding, "files": files}

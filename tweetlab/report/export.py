@@ -13,9 +13,9 @@ from anyascii import anyascii
 from nbconvert import MarkdownExporter, PythonExporter
 from nbformat import NotebookNode
 
-from tweetlab.errors import TweetlabError
-from tweetlab.output_folder import OutputFolder
-from tweetlab.report.markdown import fill
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.markdown import fill
+from tweetlab.base.output import OutputFolder
 
 _KINDS = {"png": "PNG", "csv": "Table (CSV)", "svg": "SVG", "pdf": "PDF"}
 
@@ -71,7 +71,7 @@ def export_file(path: Path, out: str) -> Path:
     folder, files = OutputFolder(out, f"notebook {name}"), export_notebook(notebook, name).files
     del files[f"{name}.ipynb"]
     folder.write(files)
-    return folder.path / f"{name}.md"
+    return Path(folder.path, f"{name}.md")
 
 
 def _slug(title: str) -> str:

@@ -1,64 +1,13 @@
-"""Plots and sentences about training data."""
+"""Training data in words."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from tweetlab.errors import MissingData
-from tweetlab.report.fonts import legible
-from tweetlab.report.plots import plot_top
-from tweetlab.report.style import BLUE, GREY, Plot, plotting, say_empty
-
 if TYPE_CHECKING:
-    from tweetlab.features import Features, Split, Vocabulary
-
-_POINTS = 400
-
-
-def plot_zipf(vocabulary: "Vocabulary") -> Plot:
-    """Each term's count against its rank, on logarithmic axes, where Zipf's law is a straight line.
-
-    >>> import tweetlab as tl
-    >>> tl.plot_zipf(tl.master_dictionary(tl.load(tl.JOURNALS))).table.columns.tolist()
-    ['rank', 'term', 'count']
-    """
-    order = np.argsort(-vocabulary.counts, kind="stable")[: np.count_nonzero(vocabulary.counts)]
-    ranks = np.unique(np.geomspace(1, max(1, len(order)), _POINTS).round().astype(int))[: len(order)]
-    columns = order[ranks - 1]
-    table = pd.DataFrame({"rank": ranks, "term": vocabulary[columns], "count": vocabulary.counts[columns]})
-    with plotting("A few words are common, and most are rare", table) as (plot, axes):
-        if table.empty:
-            say_empty(axes)
-            return plot
-        axes.loglog(ranks, table["count"], color=BLUE, label="Terms")
-        level = np.median(ranks * table["count"])
-        axes.loglog(ranks, level / ranks, "--", color=GREY, linewidth=0.8, label="Zipf's law")
-        for rank, term, count in table.iloc[np.flatnonzero(np.diff(np.log10(ranks) // 1, prepend=-1))].values:
-            axes.plot(rank, count, "o", color=BLUE, markersize=3)
-            axes.annotate(legible(term, 20), (rank, count), (4, 4), textcoords="offset points")
-        axes.set(xlabel="Rank", ylabel="Uses")
-        for axis in axes.xaxis, axes.yaxis:
-            axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
-        axes.grid(True)
-        axes.legend()
-    return plot
-
-
-def plot_labels(features: "Features", n: int = 20) -> Plot:
-    """Bars for the posts of the `n` commonest labels.
-
-    >>> import tempfile, tweetlab as tl
-    >>> tl.plot_labels(tl.featurize(tl.load(tl.SAMPLE), tempfile.mkdtemp(), "#rain,#snow")).title
-    'Posts by label'
-    """
-    if features.manifest.label is None:
-        raise MissingData("These features have no labels.")
-    counts = features.label_counts.astype({"label": str})
-    title = "Training posts by label" if features.side == "train" else "Posts by label"
-    return plot_top(
-        counts, n, title + f": the commonest {n} of {len(counts):,}" * (len(counts) > (n or np.inf))
-    )
+    from tweetlab.features.reading import Features, Split
+    from tweetlab.features.vocabulary import Vocabulary
 
 
 def about_vocabulary(vocabulary: "Vocabulary") -> str:

@@ -13,7 +13,7 @@ from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
-from tweetlab.errors import TweetlabError
+from tweetlab.base.errors import TweetlabError
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -32,11 +32,23 @@ class _ThisPython(KernelSpecManager):
         return KernelSpec(argv=argv, language="python")
 
 
+class _Manager(AsyncKernelManager):
+    """Remembers its connections, since papermill leaves open one to a kernel that it does not own."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.connections: list[Any] = []
+
+    def client(self, **options: Any) -> Any:
+        self.connections.append(super().client(**options))
+        return self.connections[-1]
+
+
 @contextmanager
 def shared_kernel(settings: Mapping[str, str], folder: str | None = None) -> Iterator[Runner]:
     """Start a kernel in `folder` without waiting for it, and yield a function that runs a notebook there."""
     with tempfile.TemporaryDirectory() as private:
-        manager = AsyncKernelManager(kernel_spec_manager=_ThisPython())
+        manager = _Manager(kernel_spec_manager=_ThisPython())
         if os.name == "posix":  # no port is opened
             manager.transport, manager.ip = "ipc", os.path.join(private, "k")
         manager.connection_file = os.path.join(private, "kernel.json")
@@ -48,26 +60,18 @@ def shared_kernel(settings: Mapping[str, str], folder: str | None = None) -> Ite
             run_sync(manager.shutdown_kernel)(now=True)
 
 
-def _run(notebook: Path, parameters: Mapping[str, Any], manager: AsyncKernelManager) -> "NotebookNode":
+def _run(notebook: Path, parameters: Mapping[str, Any], manager: _Manager) -> "NotebookNode":
     import papermill
 
-    clients, make_client = [], manager.client
-
-    def client(**options: Any) -> Any:
-        clients.append(make_client(**options))
-        return clients[-1]
-
-    manager.client = client  # type: ignore[method-assign]
     try:
         path = str(notebook).replace("{", "{{").replace("}", "}}")  # papermill takes it for a template
         result = papermill.execute_notebook(path, None, dict(parameters), progress_bar=False, km=manager)
-        run_sync(clients[0].execute_interactive)("%reset -f", silent=True)
+        run_sync(manager.connections[0].execute_interactive)("%reset -f", silent=True)
         return result
     except papermill.PapermillExecutionError as error:
         if error.ename in ("TweetlabError", "MissingData"):
             raise TweetlabError(error.evalue) from None
         raise
     finally:
-        del manager.client
-        for used in clients:  # papermill leaves open its connection to a kernel that it does not own
-            used.stop_channels()
+        while manager.connections:
+            manager.connections.pop().stop_channels()

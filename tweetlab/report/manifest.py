@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from importlib import metadata
 from typing import Any
 
-from tweetlab import __version__, storage
+from tweetlab.base import storage
+from tweetlab.base.bundled import __version__
 
 VERSION = 1
 HIDDEN_SOURCE = "SOURCE"  # in a pseudonymised report, since files are often named after an account

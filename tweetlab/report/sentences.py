@@ -1,17 +1,19 @@
 """Results in words, for the notebooks to show. Each function returns Markdown."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from tweetlab.analysis.timeline import time_span
-from tweetlab.analysis.words import ALL
-from tweetlab.bundled import SAMPLE
-from tweetlab.corpus.arguments import as_zone
+from tweetlab.base.arguments import as_zone
+from tweetlab.base.bundled import SAMPLE
+from tweetlab.base.markdown import Markdown, counted, fill, listing
+from tweetlab.cache.periods import time_span
+from tweetlab.cache.tokens import ALL
 from tweetlab.corpus.corpus import Corpus
-from tweetlab.report.markdown import Markdown, counted, fill, listing
-from tweetlab.report.plots import account_names
+from tweetlab.corpus.loading import parts_of
+from tweetlab.plots.bars import account_names
 from tweetlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -23,12 +25,18 @@ def about_corpus(corpus: Corpus, tz: str | None = "UTC") -> Markdown:
     if not len(corpus):
         return Markdown("No posts pass the filters.")
     text: str = fill("This covers **{}**", counted(len(corpus), "post"))
-    if all(path.startswith(SAMPLE) for path in corpus.account.receipts):
+    parts = parts_of(corpus)
+    if all(
+        Path(path).parent == Path(SAMPLE) and Path(path).name.startswith("synthetic-")
+        for path in parts.audit.files_with_posts
+    ):
         text += " of the synthetic sample"
-    if corpus.has("created_at") and (span := time_span(corpus)):
+    if parts.has("created_at") and (span := time_span(parts)):
         first, last = (moment.astimezone(as_zone(tz)) for moment in span)
         end = f"{last:%H:%M}" if first.date() == last.date() else f"{last:%Y-%m-%d %H:%M}"
         text += fill(", from {:%Y-%m-%d %H:%M} to {} ({})", first, end, as_zone(tz).key)
+        if strays := parts.where(~pl.col("created_at").is_between(*span)).posts:
+            text += fill(", apart from {} dated long before or after", strays)
     reposts = len(corpus.filter(reposts="only"))
     return Markdown(text + (f". Reposts make up {share(reposts / len(corpus))}." if reposts else "."))
 
@@ -42,7 +50,7 @@ def about_tags(corpus: Corpus, tags: Sequence[str]) -> Markdown:
 def about_tokens(corpus: Corpus, tokenizer: Tokenizer) -> Markdown:
     """One of the posts, and the terms that it counts as."""
     whole = corpus.where(pl.col("text").str.len_chars().is_between(1, 280), ~pl.col("truncated"))
-    posts = whole.head(["text", "lang"], 50)
+    posts = parts_of(whole).first(50, ["text", "lang"])
     if not len(posts):
         return Markdown()
     text, lang = posts.row(posts["text"].str.count_matches("[#,.]|ing ").arg_max() or 0)

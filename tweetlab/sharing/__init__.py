@@ -1,1 +1,1 @@
-"""What may be passed on to others."""
+"""What leaves tweetlab for others: exports, pseudonyms and deposits."""

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from tweetlab.base.arrays import Rows, distinct_items
+from tweetlab.text.chunks import plain_kind, plain_token
 from tweetlab.text.rules import UNSPACED, normalize_tag, scan
-
-__all__ = ["find_entities", "fold_tag", "normalize_tag", "without_clipped_end"]
 
 _CANDIDATE = r"[^\t-\r ]*(?:[#@＃＠]|\.[A-Za-z0-9_\-[^\x00-\x7f]])[^\t-\r ]*"  # no other chunk can hold one
 _CLIPPED_END = (
@@ -20,7 +20,6 @@ def find_entities(texts: pl.Series) -> pl.DataFrame:
     >>> find_entities(pl.Series(["＃Rain, #1 (see a.com/#top) @bo.bsky.social, not cy@example.com"])).row(0)
     (['#Rain'], ['@bo.bsky.social'], ['a.com/#top'])
     """
-    from tweetlab.text.chunks import Rows, distinct_items, plain_kind, plain_token
 
     chunks, text_chunks = distinct_items(texts.cast(pl.String).fill_null("").str.extract_all(_CANDIDATE))
     token = pl.col("token")

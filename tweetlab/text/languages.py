@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import Stemmer
-from icu4py.locale import Locale
 
 _STOPWORDS = Path(__file__).with_name("stopwords")
 # A name is that of the language's Snowball stemmer and of its stop list, where it has them.
@@ -37,8 +36,11 @@ DOTLESS_I = ("turkish", "azerbaijani")
 
 def _primary(language: str) -> str:
     code = re.split("[-_]", language.strip().lower())[0]
-    # ICU shortens a three-letter code that has a two-letter form.
-    return Locale(code).language if re.fullmatch("[a-z]{3}", code) and code not in _NAMES else code
+    if not re.fullmatch("[a-z]{3}", code) or code in _NAMES:
+        return code
+    from icu4py.locale import Locale
+
+    return Locale(code).language  # it shortens a three-letter code that has a two-letter form
 
 
 def is_known(language: str) -> bool:

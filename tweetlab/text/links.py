@@ -50,7 +50,7 @@ def domains(links: pl.Series) -> pl.Series:
 
 
 def _on_distinct(links: pl.Series, work: Callable[[pl.DataFrame], pl.Series]) -> pl.Series:
-    from tweetlab.text.chunks import distinct
+    from tweetlab.base.arrays import distinct
 
     unique, places = distinct(links.cast(pl.String).fill_null(""))
     link = unique.str.strip_chars().replace("", None).alias("link")

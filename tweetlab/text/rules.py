@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 import regex
-from icu4py.breakers import WordBreaker
 
+from tweetlab.base.arguments import Names, as_names
 from tweetlab.text.emoji import EMOJI_RUN, split_emoji
 
 # Scripts written without spaces between words.
@@ -132,6 +132,15 @@ def normalize_tag(tag: str) -> str:
     return "#" + composed(lower(tag.strip().lstrip("#＃")).casefold())
 
 
+def as_tags(value: Names) -> list[str]:
+    """A user's tags in one case, each with its "#".
+
+    >>> as_tags("Rain,#SNOW")
+    ['#rain', '#snow']
+    """
+    return list(dict.fromkeys(map(normalize_tag, as_names(value))))
+
+
 def text_words(text: str, dotless_i: bool = False) -> list[tuple[str, str]]:
     """Each token's kind and its word: the spelling that is counted, before stop words and stemming.
 
@@ -143,6 +152,8 @@ def text_words(text: str, dotless_i: bool = False) -> list[tuple[str, str]]:
         if kind == "word":
             words.append((kind, lower(spelling, dotless_i)))
         elif kind == "unspaced":
+            from icu4py.breakers import WordBreaker  # only these scripts need ICU's dictionaries
+
             words += [("word", word) for word in WordBreaker(composed(spelling), "und")]
         elif kind == "initials":
             words.append((kind, spelling.lower().rstrip(".") + "."))

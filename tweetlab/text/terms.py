@@ -9,15 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from tweetlab.text.chunks import (
-    Integers,
-    Rows,
-    distinct,
-    distinct_pairs,
-    plain_kind,
-    plain_token,
-    split_chunks,
-)
+from tweetlab.base.arrays import Integers, Rows, distinct, distinct_pairs
+from tweetlab.text.chunks import plain_kind, plain_token, split_chunks
 from tweetlab.text.languages import DOTLESS_I
 from tweetlab.text.tokenizer import Tokenizer
 

@@ -3,14 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from numbers import Integral
 from typing import Any
 
-from tweetlab.errors import TweetlabError
+from tweetlab.base.arguments import as_switch
+from tweetlab.base.errors import TweetlabError
 from tweetlab.text import languages
 from tweetlab.text.rules import lower, normalize_tag, text_words
 
 VERSION = 1
-"""Goes up whenever some text gets other tokens, so that cached counts are made again."""
+"""Goes up whenever some text gets other tokens, so that stored features can say that theirs differ."""
 
 _SHORT_CHUNK = 60  # longer ones seldom come twice
 
@@ -34,6 +36,8 @@ class Tokenizer:
     emoticons: bool = True
 
     def __post_init__(self) -> None:
+        for name in "stem", "emoticons":
+            object.__setattr__(self, name, as_switch(name, getattr(self, name)))
         if self.language is not None:
             if not isinstance(self.language, str) or not languages.is_known(self.language):
                 raise TweetlabError(
@@ -41,11 +45,14 @@ class Tokenizer:
                     f"post's own, a code such as 'de', or one of: {', '.join(sorted(languages.KNOWN))}"
                 )
             object.__setattr__(self, "language", languages.language_name(self.language))
-        if isinstance(self.stopwords, str):
-            raise TweetlabError(
-                f"stopwords={self.stopwords!r} is one string. Give True, False or a list of words; "
-                "language= chooses among the built-in lists."
-            )
+        if isinstance(self.stopwords, str | Integral):
+            try:
+                object.__setattr__(self, "stopwords", as_switch("stopwords", self.stopwords))
+            except TweetlabError:
+                raise TweetlabError(
+                    f"stopwords={self.stopwords!r} is one string. Give True, False or a list of words; "
+                    "language= chooses among the built-in lists."
+                ) from None
         if not isinstance(self.stopwords, bool):
             words = () if self.stopwords is None else self.stopwords
             object.__setattr__(self, "stopwords", frozenset(lower(str(word).strip()) for word in words))
@@ -100,6 +107,13 @@ class Tokenizer:
             "" if word in stops or ("'" in word and stops.issuperset(word.split("'"))) else term
             for word, term in zip(words, terms, strict=True)
         ]
+
+
+def as_tokenizer(tokenizer: object) -> Tokenizer:
+    """A user's `tokenizer=`, where None is the default one."""
+    if not isinstance(tokenizer, Tokenizer | None):
+        raise TweetlabError(f"tokenizer must be a tl.Tokenizer(...), not {tokenizer!r:.60}.")
+    return tokenizer or Tokenizer()
 
 
 def _chunk_terms(tokenizer: Tokenizer, chunk: str, language: str) -> list[str]:

@@ -1,19 +1,30 @@
-"""Read ids, counts, flags and lists from cells of text, however a tool or a spreadsheet left them."""
+"""Read text, ids, counts, flags and lists from cells, however a tool or a spreadsheet left them."""
 
 import ast
 import json
+import re
+import sys
 import warnings
 from contextlib import suppress
 
 import polars as pl
 
 from tweetlab.readers.schema import WORDS
+from tweetlab.readers.twitter.text import unescape
 
 PERMALINK = r"^https?://(?:[a-z]+\.)?(?:twitter|x)\.com/(?:#!/)?([0-9A-Za-z_]+|i/web)/status(?:es)?/([0-9]+)"
 
 _BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N", "[]"]
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"], False)
+_ENTITY = r"&#?[0-9A-Za-z]+;"
+_R_CHARACTER = re.compile(r"<U\+([0-9A-F]{4}|[0-9A-F]{8})>")
+# Python prints bytes in ASCII, and takes double quotes only around an apostrophe.
+_PYTHON_BYTES = re.compile(r"""^b(?:'(?:[ -&(-\[\]-~]|\\[ -~])*'|"[ !#-~]*'[ !#-~]*")$""")
+_PROTECTED = r"""^(?:[x']|ID:|=")([0-9]+)"?$"""
+_POINTED = r"^([0-9]+)[.,]0+$"
+_SCIENTIFIC = r"^[0-9](?:[.,][0-9]+)?[Ee]\+?[0-9]{1,2}$"
+_KEPT_DIGITS = 15  # by a spreadsheet
 
 
 def filled(cell: pl.Expr) -> pl.Expr:
@@ -122,3 +133,78 @@ def typed(written: pl.Series) -> pl.Series:
         if written.str.contains(pattern).all():
             return written.cast(kind, strict=False)
     return written
+
+
+def unescaped(text: pl.Series) -> pl.Series:
+    r"""Many scripts saved `text.encode()`, and R on Windows wrote <U+00E9> for what its code page lacked.
+
+    >>> unescaped(pl.Series([r"b'caf\xc3\xa9'", "caf<U+00E9>", "&lt;U+00E9&gt;"])).to_list()
+    ['café', 'café', '<U+00E9>']
+    """
+    places = text.str.contains(rf"""{_ENTITY}|<U\+|^b['"]""").arg_true()
+    return text.scatter(places, pl.Series(map(_unescape, text.gather(places)), dtype=pl.String))
+
+
+def _unescape(text: str) -> str:
+    if _PYTHON_BYTES.match(text):
+        text = _from_bytes(text)
+    if "<U+" in text:
+        halves = _R_CHARACTER.sub(lambda found: chr(min(int(found[1], 16), sys.maxunicode)), text)
+        text = halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return unescape(text)
+
+
+def _from_bytes(text: str) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text).decode(errors="replace")
+    except (SyntaxError, ValueError):
+        return text
+
+
+def exact_ids(written: pl.Series, texts: pl.Series | None = None, own: bool = False) -> pl.Series:
+    """Ids without the marks that protect them from spreadsheets, and null where digits have been lost.
+
+    In tweetlab's `own` tables, an id is as it was written unless it is plainly damaged.
+
+    >>> exact_ids(pl.Series(["x123", "45.0", "5.40E+17", "1298279565932900352.0"])).to_list()
+    ['123', '45', None, None]
+    """
+    ids, numbers = written, written.cast(pl.Int64, strict=False)
+    if numbers.null_count() > ids.null_count():
+        ids = ids if own else ids.str.replace(_PROTECTED, "$1")
+        pointed, ids = ids.str.contains(_POINTED), ids.str.replace(_POINTED, "$1")
+        whole = ids.cast(pl.Int64, strict=False)
+        # A long number with a point has been a float, unless no float is written that way.
+        fits_float = (whole.cast(pl.Float64).cast(pl.Int64, strict=False) == whole) | (whole % 10 == 0)
+        was_float = (pointed & (whole >= 10**_KEPT_DIGITS) & fits_float).fill_null(False)
+        ids = _without(ids, ids.str.contains(_SCIENTIFIC) | was_float)
+        numbers = ids.cast(pl.Int64, strict=False)
+    number = pl.col("number")
+    ends = [
+        number.is_between(10**power, min(10 ** (power + 1), 2**63) - 1)
+        & (number % 10 ** (power + 1 - _KEPT_DIGITS) == 0)
+        for power in range(_KEPT_DIGITS, 19)
+    ]
+    is_round = numbers.to_frame("number").select(pl.any_horizontal(ends)).to_series()
+    if is_round.sum() < 2:
+        return ids
+    # One true id in a hundred ends in zeros by chance, so it takes many such, or one shared by two texts.
+    telling = is_round.filter(numbers >= 10**17)
+    if not own and telling.sum() >= max(2, len(telling) / 4):
+        return _without(ids, is_round)
+    if texts is None:
+        return ids
+    rows = pl.DataFrame({"id": ids, "text": texts}).filter(is_round)
+    shared = rows.filter(pl.col("text").n_unique().over("id") > 1)["id"]
+    return _without(ids, ids.is_in(shared.implode()))
+
+
+def most_texts(ids: pl.Series, texts: pl.Series) -> int:
+    """The most texts that one id has. Texts that begin alike count once, since one may be clipped."""
+    rows = pl.DataFrame({"id": ids, "text": texts}).filter(ids.is_duplicated() & ids.is_not_null())
+    return max(rows.group_by("id").agg(pl.col("text").str.head(30).n_unique())["text"], default=1)
+
+
+def _without(ids: pl.Series, lost: pl.Series) -> pl.Series:
+    return pl.select(pl.when(~lost).then(ids)).to_series().alias(ids.name)

@@ -1,24 +1,182 @@
-"""CSV and TSV files: their encoding, separator and header."""
+"""CSV and TSV files. Sound blocks are parsed at once; in others a bad row costs itself alone."""
 
 import codecs
 import csv
 import io
 import re
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
+import polars as pl
+
+from tweetlab.base.storage import encoding_of
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.document import Document, FileFormat
-from tweetlab.readers.encoding import encoding_of
-from tweetlab.readers.tables.csv_rows import Layout, read_frames
-from tweetlab.readers.tables.header import MAX_COLUMNS, SEARCHED_ROWS, Header, describe_lack, find_header
-from tweetlab.readers.tables.names import recognise
+from tweetlab.readers.tables.columns import (
+    MAX_COLUMNS,
+    SEARCHED_ROWS,
+    Header,
+    describe_lack,
+    find_header,
+    recognise,
+)
 from tweetlab.readers.tables.table import Table
+
+MAX_ROW_BYTES = 16 << 20
+_MAX_ROW_LINES = 10_000
+_ANY_CELL = 2**31 - 1  # rows have a limit of their own
+_LIMIT_LOCK = threading.Lock()
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
+# After the standard's quoting: quotes escaped by backslashes, as PHP and Spark write, and no quoting at all.
+_QUOTINGS: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE}]
 
 BLOCK_BYTES = 8 << 20
 _TABLE_NAME = re.compile(r"\.(?:csv|tsv|tab|psv)(?:\.\w+)?$", re.IGNORECASE)
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    names: list[str]
+    separator: str
+    spaced: bool  # a space follows each separator
+    skipped_lines: int
+    needed: int  # a row may leave out empty cells at its end, but not those of known columns
+
+
+def read_frames(blocks: Iterable[bytes], dialect: Dialect, batch: Batch) -> Iterator[pl.DataFrame]:
+    """Frames of text from blocks of UTF-8, which may end anywhere."""
+    rest, line = b"", 0
+    for block in chain(blocks, [b""]):
+        data, at = rest + block, 0
+        while line < dialect.skipped_lines and (end := _LINE.match(data, at).end()) < len(data) + (not block):  # type: ignore[union-attr]
+            at, line = end, line + 1
+        if line < dialect.skipped_lines:
+            rest = data[at:]
+            continue
+        data = data[at:]
+        end = _last_row_end(data) if block else len(data)
+        frame = _parse_sound(data[:end], dialect) if end else None
+        if frame is None:
+            frame, end, lines = _parse_damaged(data, dialect, batch, line, final=not block)
+        else:
+            lines = data.count(b"\n", 0, end)
+        rest, line = data[end:], line + lines
+        yield frame
+        if len(rest) > MAX_ROW_BYTES:
+            raise ValueError(
+                f"line {line + 1:,} begins a row that is over the limit of {MAX_ROW_BYTES >> 20} MB"
+            )
+
+
+def _last_row_end(data: bytes) -> int:
+    """After the last line break that is outside quotes, if the quotes are sound."""
+    end, quotes = len(data), data.count(b'"')
+    for _ in range(_MAX_ROW_LINES):
+        start = data.rfind(b"\n", 0, end)
+        quotes -= data.count(b'"', start + 1, end)
+        if start < 0 or quotes % 2 == 0:
+            return start + 1
+        end = start
+    return 0
+
+
+def _parse_sound(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
+    """Polars fills short rows and passes over stray quotes without a word, so the block is checked first."""
+    if dialect.spaced:
+        return None
+    separator = f"[{dialect.separator}]"
+    cell = rf'(?:(?:"[^"]*")+|[^"\r\n{dialect.separator}]*)'
+    rows = rf"^(?:(?:{cell}(?:{separator}{cell}){{{len(dialect.names) - 1}}})?\r?\n)*$"
+    schema = dict.fromkeys(dialect.names, pl.String)
+    with suppress(pl.exceptions.PolarsError):
+        if pl.Series([data]).cast(pl.String).str.contains(rows).item():
+            return pl.read_csv(data, has_header=False, separator=dialect.separator, schema=schema)
+    return None
+
+
+def _parse_damaged(
+    data: bytes, dialect: Dialect, batch: Batch, line: int, final: bool
+) -> tuple[pl.DataFrame, int, int]:
+    """The rows, and how many bytes and lines they took. A row that may go on is left for the next block."""
+    raw = data.splitlines(keepends=True)
+    lines = [one.decode(errors="replace") for one in (raw if final else raw[:-1])]
+    if any("\ufffd" in one and "\ufffd".encode() not in was for one, was in zip(lines, raw, strict=False)):
+        batch.note("bytes that are not UTF-8 were replaced by \ufffd")
+    rows, at = [], 0
+    while at < len(lines):
+        if not lines[at].strip():
+            at += 1
+            continue
+        found = _row_at(lines, at, dialect, final)
+        if found is None:
+            break
+        row, taken = found
+        if isinstance(row, str):
+            batch.reject(line + at + 1, row)
+        else:
+            rows.append(row)
+        at += taken
+    frame = pl.DataFrame(rows, dict.fromkeys(dialect.names, pl.String), orient="row")
+    return frame.select(pl.all().replace("", None)), sum(map(len, raw[:at])), at
+
+
+def _row_at(lines: list[str], at: int, dialect: Dialect, final: bool) -> tuple[list[str] | str, int] | None:
+    """The row that begins at a line, or what is wrong with it, and the number of its lines."""
+    width, fault = len(dialect.names), None
+    stop = min(len(lines), at + _MAX_ROW_LINES)
+    for quoting in _QUOTINGS:
+        source = map(lines.__getitem__, range(at, stop))
+        reader = csv.reader(
+            source, delimiter=dialect.separator, skipinitialspace=dialect.spaced, strict=True, **quoting
+        )
+        try:
+            row = _next_row(reader)
+        except csv.Error as error:
+            if "end of data" in str(error) and stop == len(lines):
+                if not final:
+                    return None
+                is_cut = not quoting and not lines[-1].endswith(("\n", "\r"))
+                if is_cut and not any(_is_row(one, dialect) for one in lines[at + 1 :]):
+                    return "the file ends inside a quoted cell", stop - at
+            continue
+        if width == 1 and len(row) > 1:  # a lone column needs no quotes around its commas
+            row = [lines[at].rstrip("\r\n")] if reader.line_num == 1 else [dialect.separator.join(row)]
+        is_torn = len(row) < width and not lines[at + reader.line_num - 1].endswith(("\n", "\r"))
+        if len(row) >= dialect.needed and not is_torn and not "".join(row[width:]).strip():
+            if _swallows_rows(lines[at : at + reader.line_num], dialect):
+                continue
+            return row[:width] + [""] * (width - len(row)), reader.line_num
+        if not "".join(row).strip():
+            return [""] * width, reader.line_num
+        fault = fault or f"{len(row)} cells, where the header has {width}"
+    return fault or "a quote is never closed", 1
+
+
+def _next_row(reader: Any) -> Any:
+    """The csv module's limit on a cell holds for the whole process, so it is raised only for this call."""
+    with _LIMIT_LOCK:
+        usual = csv.field_size_limit(_ANY_CELL)
+        try:
+            return next(reader, None)
+        finally:
+            csv.field_size_limit(usual)
+
+
+def _swallows_rows(lines: list[str], dialect: Dialect) -> bool:
+    """Are the lines of one record whole rows, which two stray quotes have joined?"""
+    return len(lines) > (1 if dialect.separator == "\t" else 2) and all(
+        _is_row(one, dialect) for one in lines
+    )
+
+
+def _is_row(line: str, dialect: Dialect) -> bool:
+    return 0 < line.count(dialect.separator) == len(dialect.names) - 1
 
 
 def _utf8(blocks: Iterable[bytes], batch: Batch | None = None) -> Iterator[bytes]:
@@ -46,19 +204,19 @@ def _first_rows(document: Document) -> Iterator[tuple[str, bool, list[list[str]]
         )
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=spaced)
         rows, ends = [], [0]
-        for row in islice(reader, SEARCHED_ROWS):
+        for row in islice(iter(partial(_next_row, reader), None), SEARCHED_ROWS):
             rows.append(row[: MAX_COLUMNS + 1])
             ends.append(reader.line_num)
         yield separator, spaced, rows, ends
 
 
-def _layout(document: Document) -> tuple[Header, Layout] | None:
+def _dialect(document: Document) -> tuple[Header, Dialect] | None:
     given, found = document.options.get("columns", {}), []
     for separator, spaced, rows, ends in _first_rows(document):
         if header := find_header(rows, given):
             roles = recognise(header.names, given).roles
             needed = max(map(header.names.index, roles.values())) + 1
-            found.append((header, Layout(header.names, separator, spaced, ends[header.rows], needed)))
+            found.append((header, Dialect(header.names, separator, spaced, ends[header.rows], needed)))
     return max(found, key=lambda pair: (pair[0].known, len(pair[0].names)), default=None)
 
 
@@ -70,7 +228,7 @@ def _matches(document: Document) -> bool:
     if is_binary or document.name.lower().endswith((".md", ".rst", ".html")):
         return False
     try:
-        found = _layout(document)
+        found = _dialect(document)
     except ValueError:
         return False
     if not found:
@@ -80,16 +238,16 @@ def _matches(document: Document) -> bool:
 
 
 def _read(document: Document, batch: Batch) -> None:
-    if not (found := _layout(document)):
+    if not (found := _dialect(document)):
         rows = [row for _, _, rows, _ in _first_rows(document) for row in rows[:3]]
         if any(rows):
             batch.note(describe_lack(max(rows, key=len)))
         return
-    layout = found[1]
-    table = Table(layout.names, "tsv" if layout.separator == "\t" else "csv", document.options, batch)
+    dialect = found[1]
+    table = Table(dialect.names, "tsv" if dialect.separator == "\t" else "csv", document.options, batch)
     try:
         blocks = _utf8(iter(partial(document.stream.read, BLOCK_BYTES), b""), batch)
-        for frame in read_frames(blocks, layout, batch):
+        for frame in read_frames(blocks, dialect, batch):
             table.add(frame)
     finally:
         table.finish()

@@ -1,26 +1,30 @@
-"""JSON whose records are the rows of a table, as pandas and `corpus.export` write it."""
+"""JSON that holds a table: records that are its rows, or an object for each column as pandas writes."""
 
+import io
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 import polars as pl
 
-from tweetlab.readers import json_lines
+from tweetlab.base.frames import distinct_names, to_series
 from tweetlab.readers.batch import Batch
-from tweetlab.readers.dataframes import distinct_names, to_series
-from tweetlab.readers.document import Document, FileFormat
-from tweetlab.readers.json_records import RecordReader
-from tweetlab.readers.record import JsonFormat, Record
-from tweetlab.readers.tables.header import MAX_COLUMNS
-from tweetlab.readers.tables.names import fold, recognise
+from tweetlab.readers.document import HEAD_BYTES, Document, FileFormat
+from tweetlab.readers.json import files
+from tweetlab.readers.json.files import MAX_RECORD_BYTES, TOO_LARGE
+from tweetlab.readers.json.records import RecordReader
+from tweetlab.readers.record import JsonFormat, Record, mend
+from tweetlab.readers.tables import flat_json
+from tweetlab.readers.tables.columns import MAX_COLUMNS, fold, recognise
 from tweetlab.readers.tables.table import Table
 
 _ROWS = 20_000
 _START = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[]*(?=\{)")
 _SURE_NAMES = {"text", "tweet", "fulltext", "tweettext"}
 _ROW = JsonFormat("json table", Record, lambda _: True, lambda *_: False)
+_PANDAS_START = re.compile(rb'\s*\{\s*(?:"[^"]*":\s*\{\s*"\d+":|"columns":\s*\[\s*")')
 
 
 def _text_key(document: Document) -> str | None:
@@ -97,7 +101,7 @@ def _spread(fields: dict[str, Any]) -> dict[str, Any]:
 def _read(document: Document, batch: Batch) -> None:
     reader = _RowReader(document, batch, str(_text_key(document)))
     try:
-        json_lines.read_objects(document.stream, reader)
+        files.read_objects(document.stream, reader)
     finally:
         reader.flush()
         if reader.table:
@@ -105,3 +109,37 @@ def _read(document: Document, batch: Batch) -> None:
 
 
 FORMAT = FileFormat(lambda document: bool(_text_key(document)), _read)
+
+
+class _Split(msgspec.Struct):
+    columns: list[str]
+    data: list[list[Any]]
+
+
+def _pandas_rows(data: bytes, is_split: bool) -> list[dict[str, Any]]:
+    if is_split:
+        table = msgspec.json.decode(data, type=_Split)
+        return [dict(zip(table.columns, row, strict=True)) for row in table.data]
+    columns = msgspec.json.decode(data, type=dict[str, dict[str, Any]])
+    index = next(iter(columns.values()))
+    return [{name: cells.get(label) for name, cells in columns.items()} for label in index]
+
+
+def _is_from_pandas(document: Document) -> bool:
+    return bool(_PANDAS_START.match(document.head)) and b"\n{" not in document.head.lstrip()
+
+
+def _read_pandas(document: Document, batch: Batch) -> None:
+    data = document.stream.read(MAX_RECORD_BYTES + 1)
+    if len(data) > MAX_RECORD_BYTES:
+        raise ValueError(f"{TOO_LARGE}; save it with to_json(orient='records')")
+    try:
+        rows = _pandas_rows(mend(data), b'"columns"' in data[:32])
+        data = msgspec.json.Encoder().encode_lines(rows)
+    except (ValueError, RecursionError):
+        pass  # it is no such table, and is read as any other JSON
+    lines = replace(document, stream=io.BytesIO(data), head=data[:HEAD_BYTES], span=None)
+    (flat_json.FORMAT if flat_json.FORMAT.matches(lines) else files.FORMAT).read(lines, batch)
+
+
+PANDAS_FORMAT = FileFormat(_is_from_pandas, _read_pandas)

@@ -6,10 +6,10 @@ from typing import IO
 import polars as pl
 import pyarrow as pa
 
+from tweetlab.base.frames import flattened
 from tweetlab.readers.batch import Batch
-from tweetlab.readers.dataframes import flattened
 from tweetlab.readers.document import Document, FileFormat
-from tweetlab.readers.tables.header import column_names
+from tweetlab.readers.tables.columns import column_names
 from tweetlab.readers.tables.table import FRAME_ROWS, Table
 
 

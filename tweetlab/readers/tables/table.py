@@ -1,23 +1,19 @@
 """One table's rows, from any kind of file, on their way into a batch."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
-from tweetlab.readers.batch import Batch
-from tweetlab.readers.dataframes import as_text
+from tweetlab.base.frames import as_text
+from tweetlab.readers.batch import AuditNote, Batch
+from tweetlab.readers.tables.columns import describe_lack, fold, recognise
 from tweetlab.readers.tables.conversion import convert
 from tweetlab.readers.tables.dates import AmbiguousDates, DateReader
-from tweetlab.readers.tables.header import describe_lack
-from tweetlab.readers.tables.names import fold, recognise
-from tweetlab.readers.tables.options import chosen
 
 FRAME_ROWS = 50_000
-UNREAD_TIMES = "posts whose time could not be read"
-_UNREAD = {"created_at": UNREAD_TIMES, "id": "posts whose id has been rounded"}
+_UNREAD = {"created_at": "posts whose time could not be read", "id": "posts whose id has been rounded"}
 _UNREAD |= {name: f"posts whose count of {name} could not be read" for name in ("likes", "reposts")}
 _FRAME_BYTES = 64 << 20
 _MAX_WAITING_BYTES = 512 << 20  # of rows that wait for a date that shows the order of day and month
@@ -34,8 +30,6 @@ class Table:
         self._gathered: list[pl.DataFrame] = []  # since each conversion has a fixed cost
         self._waiting: list[tuple[int, pl.DataFrame]] = []
         self._rows, self._is_empty = 0, True
-        self._unread = Counter[str]()
-        self._first_unread: dict[str, str] = {}
 
     def add(self, frame: pl.DataFrame) -> None:
         if self._gathered and frame.schema != self._gathered[0].schema:
@@ -49,8 +43,6 @@ class Table:
         self._release()
         if self._is_empty:
             self.batch.note("a table with no rows under its header")
-        for role, count in sorted(self._unread.items()):
-            self.batch.note(f"{_UNREAD[role]}: {count:,}, such as {self._first_unread[role]!r:.50}")
 
     def _take(self) -> None:
         frames, self._gathered = self._gathered, []
@@ -79,8 +71,8 @@ class Table:
             self.batch.note(describe_lack(self.header))
             return False
         self.batch.name_format(f"{family} ({self.medium})" if family else self.medium)
-        if used := [chosen(role, name) for role, name in self.given.items() if role in self.columns.chosen]:
-            self.batch.note(", ".join(used))
+        for role in filter(self.columns.chosen.__contains__, self.given):
+            self.batch.note(AuditNote(f"{role} from {self.given[role]!r}", "column chosen", role))
         return True
 
     def _release(self) -> None:
@@ -94,10 +86,9 @@ class Table:
     def _put(self, start: int, frame: pl.DataFrame, last: bool) -> None:
         made, written = convert(frame, self.given, self.dates, last)
         is_post = self._account(start, frame, made)
-        for role in _UNREAD.keys() & written.columns:
+        for role in sorted(_UNREAD.keys() & written.columns):
             if len(unread := written[role].filter(is_post & made[role].is_null()).drop_nulls()):
-                self._unread[role] += len(unread)
-                self._first_unread.setdefault(role, unread[0])
+                self.batch.note(AuditNote(_UNREAD[role], "values lost", role, len(unread), unread[0]))
         self.batch.add_frame(made if is_post.all() else made.filter(is_post))
         self.batch.checkpoint()
 

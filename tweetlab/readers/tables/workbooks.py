@@ -12,7 +12,7 @@ import polars as pl
 
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.document import Document, FileFormat
-from tweetlab.readers.tables.header import SEARCHED_ROWS, describe_lack, find_header
+from tweetlab.readers.tables.columns import SEARCHED_ROWS, describe_lack, find_header
 from tweetlab.readers.tables.table import FRAME_ROWS, Table
 
 # A sheet is held whole while it is read.

@@ -1,0 +1,1 @@
+"""What every other folder needs: arguments, errors, settings, storage and the executor."""

@@ -1,0 +1,1 @@
+"""Imported posts and their tokens. Anything here can be deleted, and is made again from the raw files."""

@@ -1,0 +1,1 @@
+"""Where posts come from. Each source yields raw records, and resumes from a cursor."""

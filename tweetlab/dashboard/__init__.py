@@ -1,1 +1,0 @@
-"""Live statistics as a web page, served by Bokeh."""

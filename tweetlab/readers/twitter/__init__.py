@@ -1,0 +1,1 @@
+"""Every format in which Twitter and X have given out posts."""
