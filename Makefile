@@ -6,13 +6,13 @@ OUT ?= report
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: report test lab lint servers test-servers s3 bench figures
+.PHONY: report test lab lint wheels servers test-servers s3 bench figures
 
 report: $(VENV)/.base
 	$(BIN)/tweetlab report "$(SOURCE)" --out "$(OUT)"
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lab: $(VENV)/.dev
 	$(BIN)/jupyter lab notebooks
@@ -21,6 +21,15 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
+
+# Users on Windows and on Macs should need no compiler.
+wheels: | $(BIN)/uv
+	for platform in x86_64-pc-windows-msvc x86_64-apple-darwin aarch64-apple-darwin; do \
+		$(BIN)/uv pip compile --quiet pyproject.toml --extra all --only-binary :all: \
+			--python-platform $$platform --python-version 3.11 >/dev/null || exit 1; \
+		echo "The dependencies have wheels for $$platform."; \
+	done
 
 servers:
 	.ci/install-servers

@@ -11,6 +11,10 @@ from tweetlab.base import storage
 from tweetlab.base.arguments import Place
 from tweetlab.base.errors import TweetlabError
 
+FIGURES_SETTING = "TWEETLAB_FIGURES"  # the formats that figures are kept in besides PNG, such as "svg,pdf"
+KEY_SETTING = "TWEETLAB_KEY_FILE"
+CACHE_SETTING = "TWEETLAB_CACHE"
+
 
 def setting(name: str) -> str | None:
     return _value_in(os.environ, name) or _value_in(

@@ -21,9 +21,8 @@ from xxhash import xxh3_64_digest
 from tweetlab.base import s3, storage
 from tweetlab.base.errors import TweetlabError
 from tweetlab.base.executor import Executor
-from tweetlab.base.settings import place_setting
+from tweetlab.base.settings import CACHE_SETTING, place_setting
 
-CACHE_SETTING = "TWEETLAB_CACHE"
 # Parquet of posts; what is worked out from those; DataFrames that were loaded; lists of rows for SQL engines.
 FOLDERS = ("parts", "derived", "frames", "views")
 COPIES_BYTES = 10 << 30  # of a cache in S3, kept on each machine that reads it

@@ -44,17 +44,21 @@ def without_strays(firsts: np.ndarray, lasts: np.ndarray, posts: np.ndarray) -> 
     return slice(start, high + int(after[0]) + 1 if len(after) else len(running))
 
 
-def moments(parts: Parts, strays: bool = False) -> pl.DataFrame:
-    """time, first, last, posts for each ten seconds that hold posts, in order."""
+def moments(parts: Parts) -> pl.DataFrame:
+    """time, first, last, posts for each ten seconds that hold posts, in order and without strays."""
     parts.require("created_at")
     table = _merged(parts.reduce(_moments, partial(pile_up, _merged), ["created_at"])).sort("time")
     firsts, lasts = (table[end].dt.epoch("us").to_numpy() / 1e6 for end in ("first", "last"))
-    return table if strays else table[without_strays(firsts, lasts, table["posts"].to_numpy())]
+    return table[without_strays(firsts, lasts, table["posts"].to_numpy())]
 
 
 def time_span(parts: Parts, strays: bool = False) -> Span | None:
     """The times of the first and the last post, if there are any. A stray sets neither, unless asked to."""
-    table = moments(parts, strays)
+    if strays:
+        parts.require("created_at")
+        ends = parts.reduce(_ends, lambda left, right: _ends(pl.concat([left, right])), ["created_at"])
+        return None if ends["created_at"].has_nulls() else (ends.item(0, 0), ends.item(1, 0))
+    table = moments(parts)
     return (table["first"][0], table["last"][-1]) if len(table) else None
 
 
@@ -87,3 +91,7 @@ def _moments(posts: pl.DataFrame) -> pl.DataFrame:
 
 def _merged(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.group_by("time").agg(pl.min("first"), pl.max("last"), pl.sum("posts"))
+
+
+def _ends(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.select(pl.min("created_at").append(pl.max("created_at")))

@@ -29,6 +29,7 @@ Groups: TypeAlias = dict[str, list[Counts]]  # by name, counts that are yet to b
 ALL = "all"
 POSTS_A_SECOND = 270_000  # tokenised on one core
 _LINK = pl.col("term").str.contains("^https?://")
+_LOW = 2**31 - 1  # NumPy sorts one number several times as fast as two, so pairs are packed into 64 bits
 _UNADDED = 15  # adding many at once is faster than adding pairs
 _SPARSE = 20  # counting in a full array pays once one place in so many is used
 
@@ -146,22 +147,34 @@ class Lexicon:
             return counts
         starts = np.flatnonzero(np.diff(self.term_numbers[columns], prepend=-1))
         # With the uses in the high bits and the column reversed in the low ones, one maximum finds both.
-        last = np.iinfo(np.int32).max
-        commonest = last - (np.maximum.reduceat(uses << 31 | last - columns, starts) & last)
+        commonest = _LOW - (np.maximum.reduceat(uses << 31 | _LOW - columns, starts) & _LOW)
         return commonest, np.add.reduceat(uses, starts)
 
     def ranked(self, groups: Sequence[Counts], limit: int | None) -> pl.DataFrame:
         """group, term, word, count: the first terms of each result of `by_term`, the commonest first."""
-        candidates = []
-        for columns, totals in groups:  # only what may make the cut is spelled
-            least = np.partition(totals, -limit)[-limit] if limit and limit < len(totals) else 0
-            candidates.append((columns[totals >= least], totals[totals >= least]))
-        group = np.repeat(np.arange(len(groups)), [len(columns) for columns, _ in candidates])
-        columns, totals = (np.concatenate(arrays) for arrays in zip(*candidates, strict=True))
-        table = by_frequency(
-            self.spell(columns).select(pl.Series("group", group), pl.all(), count=totals), "group"
+        group = np.repeat(np.arange(len(groups)), [len(columns) for columns, _ in groups])
+        if limit is None:
+            vocabulary, places = self._alphabetical
+            keys = np.concatenate([np.sort(-totals << 31 | places[columns]) for columns, totals in groups])
+            return vocabulary[keys & _LOW].select(pl.Series("group", group), pl.all(), count=-(keys >> 31))
+        # Only what may make the cut is spelled.
+        least = [
+            np.partition(totals, -limit)[-limit] if 0 < limit < len(totals) else 0 for _, totals in groups
+        ]
+        columns, totals = (np.concatenate(arrays) for arrays in zip(*groups, strict=True))
+        kept = totals >= np.take(least, group)
+        table = self.spell(columns[kept]).select(
+            pl.Series("group", group[kept]), pl.all(), count=totals[kept]
         )
-        return table if limit is None else table.filter(pl.int_range(pl.len()).over("group") < limit)
+        return by_frequency(table, "group").filter(pl.int_range(pl.len()).over("group") < limit)
+
+    @cached_property
+    def _alphabetical(self) -> tuple[pl.DataFrame, np.ndarray]:
+        """Every column spelled, in order of term, and each one's place there. A full count holds as much."""
+        vocabulary = self.spell(np.arange(len(self.term_numbers))).with_row_index().sort("term")
+        places = np.empty(len(vocabulary), np.int32)
+        places[vocabulary["index"].to_numpy()] = np.arange(len(vocabulary))
+        return vocabulary.drop("index"), places
 
     @cached_property
     def _homes(self) -> np.ndarray:

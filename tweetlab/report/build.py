@@ -11,25 +11,26 @@ from tweetlab.base.bundled import NOTEBOOKS
 from tweetlab.base.errors import TweetlabError
 from tweetlab.base.output import OutputFolder
 from tweetlab.base.progress import progress_bar
-from tweetlab.cache.folder import CACHE_SETTING, Cache
 from tweetlab.cache.periods import time_span
 from tweetlab.corpus.corpus import Corpus
 from tweetlab.corpus.loading import load, parts_of
 from tweetlab.report import manifest
-from tweetlab.report.display import FIGURES_SETTING
 from tweetlab.report.index import index_page, single_page
-from tweetlab.report.kernel import Runner, shared_kernel
-from tweetlab.sharing.pseudonyms import KEY_SETTING, key_path
+from tweetlab.report.kernel import Runner
+from tweetlab.sharing.pseudonyms import key_path
 from tweetlab.sharing.spreadsheets import csv_bytes
 from tweetlab.text.rules import as_tags
 
 if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
     from tweetlab.report.export import Export
 
 _FILTERS = ("since", "until", "tz", "lang", "reposts")
 
 
 def build_report(
+    run: Runner,
     out: Place,
     parameters: dict[str, Any],
     parts: Sequence[str],
@@ -43,13 +44,9 @@ def build_report(
         raise TweetlabError(f"{copies} has Jupyter's copies of earlier notebooks. Delete it first.")
     key = key_path(key_file, outside=folder.path if hidden else None)
     parameters = parameters | {"tags": as_tags(parameters["tags"]) or None}
-    settings = {
-        FIGURES_SETTING: ",".join(choices["figures"]),
-        KEY_SETTING: str(key),
-        CACHE_SETTING: Cache.open().root,
-    }
+
     # A thread does what it can while this process would only wait for the kernel.
-    with shared_kernel(settings) as run, ThreadPoolExecutor(1) as aside:
+    with ThreadPoolExecutor(1) as aside:
         corpus = load(parameters["source"], scheduler=parameters["scheduler"])
         folder.check_apart_from(parts_of(corpus).audit.files_with_posts)
         _require_posts(corpus, {name: parameters[name] for name in _FILTERS})
@@ -70,17 +67,22 @@ def build_report(
 def _run_parts(
     parts: Sequence[str], parameters: Mapping[str, Any], run: Runner, aside: Executor
 ) -> list["Export"]:
-    from tweetlab.report import export as exporter  # nbconvert loads while the kernel starts
-
     pending = []
     with progress_bar("Running notebooks", len(parts), "notebook") as bar:
         for part in parts:
-            notebook = run(NOTEBOOKS / f"{part}.ipynb", parameters)
-            if parameters["pseudonymize"]:
-                exporter.hide_source(notebook, {**parameters, "source": manifest.HIDDEN_SOURCE})
-            pending.append(aside.submit(exporter.export_notebook, notebook, part))
+            pending.append(
+                aside.submit(_export, run(NOTEBOOKS / f"{part}.ipynb", parameters), part, parameters)
+            )
             bar.update()
     return [export.result() for export in pending]
+
+
+def _export(notebook: "NotebookNode", part: str, parameters: Mapping[str, Any]) -> "Export":
+    from tweetlab.report.export import export_notebook, hide_source  # nbconvert loads while notebooks run
+
+    if parameters["pseudonymize"]:
+        hide_source(notebook, {**parameters, "source": manifest.HIDDEN_SOURCE})
+    return export_notebook(notebook, part)
 
 
 def _require_posts(corpus: Corpus, filters: dict[str, Any]) -> None:

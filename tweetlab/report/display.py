@@ -7,10 +7,8 @@ from typing import Any
 
 from tweetlab.base import markdown
 from tweetlab.base.errors import MissingData
-from tweetlab.base.settings import setting
+from tweetlab.base.settings import FIGURES_SETTING, setting
 from tweetlab.sharing.spreadsheets import csv_bytes
-
-FIGURES_SETTING = "TWEETLAB_FIGURES"  # the formats that figures are kept in besides PNG, such as "svg,pdf"
 
 
 def show(*things: Any, finding: bool = False, rows: int = 50) -> None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jupyter_client.asynchronous import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from nbformat import NotebookNode
 
 Runner = Callable[[Path, Mapping[str, Any]], "NotebookNode"]
-_WARM_UP = "import pandas, tweetlab.report.sentences"  # while the caller loads the posts
+# While the caller loads the posts. Frozen, the libraries' objects do not slow each collection of garbage.
+_WARM_UP = "import gc, pandas, scipy.sparse, scipy.special, tweetlab.report.sentences; gc.freeze()"
 
 
 class _ThisPython(KernelSpecManager):
@@ -32,16 +34,27 @@ class _ThisPython(KernelSpecManager):
         return KernelSpec(argv=argv, language="python")
 
 
-class _Manager(AsyncKernelManager):
-    """Remembers its connections, since papermill leaves open one to a kernel that it does not own."""
+class _Connection(AsyncKernelClient):
+    """It is opened once and serves every notebook, since each handshake waits a fifth of a second."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.connections: list[Any] = []
+    is_ready = False
+
+    def start_channels(self, *channels: bool, **named: bool) -> None:
+        if not self.is_ready:
+            super().start_channels(*channels, **named)
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        if not self.is_ready:
+            await super().wait_for_ready(timeout)
+            self.is_ready = True
+
+
+class _Manager(AsyncKernelManager):
+    connection: Any = None
 
     def client(self, **options: Any) -> Any:
-        self.connections.append(super().client(**options))
-        return self.connections[-1]
+        self.connection = self.connection or super().client(**options)
+        return self.connection
 
 
 @contextmanager
@@ -49,6 +62,7 @@ def shared_kernel(settings: Mapping[str, str], folder: str | None = None) -> Ite
     """Start a kernel in `folder` without waiting for it, and yield a function that runs a notebook there."""
     with tempfile.TemporaryDirectory() as private:
         manager = _Manager(kernel_spec_manager=_ThisPython())
+        manager.client_factory = _Connection
         if os.name == "posix":  # no port is opened
             manager.transport, manager.ip = "ipc", os.path.join(private, "k")
         manager.connection_file = os.path.join(private, "kernel.json")
@@ -57,6 +71,8 @@ def shared_kernel(settings: Mapping[str, str], folder: str | None = None) -> Ite
         try:
             yield lambda notebook, parameters: _run(notebook, parameters, manager)
         finally:
+            if manager.connection:  # papermill leaves open its connection to a kernel that it does not own
+                manager.connection.stop_channels()
             run_sync(manager.shutdown_kernel)(now=True)
 
 
@@ -66,12 +82,9 @@ def _run(notebook: Path, parameters: Mapping[str, Any], manager: _Manager) -> "N
     try:
         path = str(notebook).replace("{", "{{").replace("}", "}}")  # papermill takes it for a template
         result = papermill.execute_notebook(path, None, dict(parameters), progress_bar=False, km=manager)
-        run_sync(manager.connections[0].execute_interactive)("%reset -f", silent=True)
+        run_sync(manager.connection.execute_interactive)("%reset -f", silent=True)
         return result
     except papermill.PapermillExecutionError as error:
         if error.ename in ("TweetlabError", "MissingData"):
             raise TweetlabError(error.evalue) from None
         raise
-    finally:
-        while manager.connections:
-            manager.connections.pop().stop_channels()

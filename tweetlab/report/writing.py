@@ -8,6 +8,7 @@ from typing import Any
 from tweetlab.base import arguments, cluster, storage
 from tweetlab.base.arguments import Moment, Names, Place, check_choice
 from tweetlab.base.errors import TweetlabError
+from tweetlab.base.settings import FIGURES_SETTING, KEY_SETTING
 
 PARTS = ["words", "authors", "statistics", "compare", "coordination", "abbreviations"]
 
@@ -52,7 +53,7 @@ def write_report(
         >>> tl.write_report(tl.SAMPLE, "report", only="authors").name
         'index.md'
     """
-    from tweetlab.report.build import build_report
+    from tweetlab.report.kernel import shared_kernel
 
     sources, filters = _places(source), _filters(since, until, tz, lang, reposts)
     parts, formats = _chosen("only", only, PARTS), _chosen("figures", figures, ["png", "svg", "pdf"])
@@ -62,7 +63,15 @@ def write_report(
     parameters["pseudonymize"] = arguments.as_switch("pseudonymize", pseudonymize) or key_file is not None
     # The kernel is another process, so it needs the address of a client that is active in this one.
     parameters["scheduler"] = cluster.address_of(scheduler or cluster.client_for(None))
-    return build_report(out, parameters, parts or PARTS, {"only": parts, "figures": formats}, key_file)
+    settings = {FIGURES_SETTING: ",".join(formats)} | (
+        {KEY_SETTING: storage.real(key_file)} if key_file else {}
+    )
+    with shared_kernel(settings) as run:
+        from tweetlab.report.build import build_report  # its libraries load while the kernel starts
+
+        return build_report(
+            run, out, parameters, parts or PARTS, {"only": parts, "figures": formats}, key_file
+        )
 
 
 def _places(source: Place | Sequence[Place]) -> list[str]:

@@ -24,7 +24,7 @@ import regex
 from tweetlab.base import storage
 from tweetlab.base.arguments import Place
 from tweetlab.base.errors import TweetlabError
-from tweetlab.base.settings import place_setting
+from tweetlab.base.settings import KEY_SETTING, place_setting
 from tweetlab.cache.audit import Audit
 from tweetlab.cache.catalog import Catalog, Receipt
 from tweetlab.cache.folder import digest
@@ -37,7 +37,6 @@ _AUTHORS = ["author_id", "author", "original_author_id", "original_author"]
 _ACCOUNTS = [*_AUTHORS, "reply_to_author_id", "reply_to_author"]
 _POSTS = ["id", "original_id", "reply_to_id"]
 _POSTS_A_SECOND = 25_000
-KEY_SETTING = "TWEETLAB_KEY_FILE"
 _SHORTEST = 16
 _MARKS = "".join(sign for sign in map(chr, range(0x2000)) if unicodedata.category(sign)[0] == "M")
 _NAMING = re.compile(
