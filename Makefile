@@ -11,8 +11,11 @@ INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pytho
 report: $(VENV)/.base
 	$(BIN)/tweetlab report "$(SOURCE)" --out "$(OUT)"
 
+# Many tests wait for a process or a socket, so there are more workers than a small machine has cores, with a
+# thread each. Many start Python, which should not compile the package every time.
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
+		$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lab: $(VENV)/.dev
 	$(BIN)/jupyter lab notebooks

@@ -1,8 +1,4 @@
-"""LiveJournal's 132 moods, which form a tree under 15 top-level ones.
-
-The list is `moodids.csv` from https://github.com/BIDS-collaborative/destress (ISC licence), with
-"embarrassed" spelled as in Dreamwidth's `moods.dat`.
-"""
+"""LiveJournal's 132 moods, which form a tree under 15 top-level ones. NOTICES.md credits the list."""
 
 from pathlib import Path
 
