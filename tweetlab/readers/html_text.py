@@ -6,14 +6,14 @@ from selectolax.lexbor import LexborHTMLParser
 
 # A browser takes "</3" or "a<b" for the start of a tag, and hides the words up to the next ">".
 _NOT_A_TAG = re.compile(r"<(?![/!?]?[a-zA-Z\[][^<>]*+>|!--)")
-_UNSHOWN = ["script", "style", "title", "template"]
 _LINE, _PARAGRAPH = "\x1d", "\x1e"  # stand-ins for breaks, since white space in the text collapses
-_BLOCKS = "p div h1 h2 h3 h4 h5 h6 blockquote pre ul ol dl table center section article header footer figure"
-_AROUND = dict.fromkeys(_BLOCKS.split(), (_PARAGRAPH, _PARAGRAPH)) | {"hr": (_PARAGRAPH, "")}
-_AROUND |= dict.fromkeys(["br", "li", "tr", "dt", "dd"], (_LINE, "")) | dict.fromkeys(["td", "th"], (" ", ""))
-_BREAKING = ",".join(_AROUND)
+_BLOCKS = "p|div|h[1-6]|hr|blockquote|pre|ul|ol|dl|table|center|section|article|header|footer|figure"
+# Marking breaks in the source is quicker than visiting each element.
+_BREAKING_TAG = re.compile(rf"</?(?i:({_BLOCKS})|br|(?<!/)(?:li|td|th|dt|dd))(?:[\s/][^<>]*+)?>")
+_UNSHOWN = ["script", "style", "title", "template"]
+_UNSHOWN_TAG = re.compile(f"<(?:{'|'.join(_UNSHOWN)})", re.IGNORECASE)
 _SPACES = re.compile(r"[\t\n\f\r ]{2,}|[\t\n\f\r]")
-_BREAKS = re.compile(f" ?[{_LINE}{_PARAGRAPH}][ {_LINE}{_PARAGRAPH}]*")
+_BREAKS = re.compile(f"[{_LINE}{_PARAGRAPH}][ {_LINE}{_PARAGRAPH}]*")
 
 
 def html_to_text(html: str) -> str:
@@ -31,17 +31,19 @@ def text_and_links(html: str) -> tuple[str, list[tuple[str, str]]]:
     >>> text_and_links('See <a href="https://example.com/?a=1&amp;b=2">this</a>')
     ('See this', [('this', 'https://example.com/?a=1&b=2')])
     """
-    tree = LexborHTMLParser("<body>" + _NOT_A_TAG.sub("&lt;", html))
-    tree.strip_tags(_UNSHOWN)
-    anchors = (link for link in tree.tags("a") if "href" in link.attrs)
-    links = [(link.text(), link.attrs["href"] or "") for link in anchors]
-    for element in tree.css(_BREAKING):
-        before, after = _AROUND[element.tag or ""]
-        element.insert_before(before)
-        if after:
-            element.insert_after(after)
-    text = _SPACES.sub(" ", tree.body.text() if tree.body else "")
-    return _BREAKS.sub(_new_lines, text).strip(" \n"), links
+    html = _BREAKING_TAG.sub(_marked, _NOT_A_TAG.sub("&lt;", html))
+    tree = LexborHTMLParser("<body>" + html)
+    if _UNSHOWN_TAG.search(html):
+        tree.strip_tags(_UNSHOWN)
+    links = [(link.text(), found["href"] or "") for link in tree.tags("a") if "href" in (found := link.attrs)]
+    text = tree.body.text() if tree.body else ""
+    if any(space in text for space in ("  ", "\t", "\n", "\f", "\r")):
+        text = _SPACES.sub(" ", text)
+    return _BREAKS.sub(_new_lines, text.strip(f" {_LINE}{_PARAGRAPH}")).replace(" \n", "\n"), links
+
+
+def _marked(tag: re.Match[str]) -> str:
+    return tag[0] + (_PARAGRAPH if tag[1] else _LINE)
 
 
 def _new_lines(breaks: re.Match[str]) -> str:
