@@ -199,12 +199,8 @@ class Parts:
         def with_files(place: int) -> pl.DataFrame:
             return read(place).hstack(self.members[place].read("_file"))
 
-        stretches = self._stretches or [("", 0)]
-        for place, run in groupby(stretches, key=lambda stretch: stretch[1]):
-            posts = with_files(place).filter(pl.col("_file").is_in([file for file, _ in run]))
-            yield (posts if posts["_file"].is_sorted() else posts.sort("_file", maintain_order=True)).drop(
-                "_file"
-            )
+        for place, files in self._stretches:
+            yield _of_files(files, with_files(place))
 
     def frames(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Some columns of the posts, in order."""
@@ -213,16 +209,21 @@ class Parts:
     def first(self, n: int, columns: Sequence[str]) -> pl.DataFrame:
         """Up to `n` posts, in order. No more is read than they need."""
         found: list[pl.DataFrame] = []
-        for posts in self.frames(columns):
-            found.append(posts.head(n - sum(map(len, found))))
+        for place, files in self._stretches:
+            work = partial(_first, files, columns, n - sum(map(len, found)))
+            found += self.executor.map(work, [self.members[place]])
             if sum(map(len, found)) == n:
                 break
-        return compact(pl.concat(found, how="vertical_relaxed"))
+        return pl.concat(found, how="vertical_relaxed")
 
     @cached_property
-    def _stretches(self) -> list[tuple[str, int]]:
-        files = self.map(partial(_apply, _files, ["_file"]))
-        return sorted((file, place) for place, own in enumerate(files) for file in own)
+    def _stretches(self) -> list[tuple[int, list[str]]]:
+        """In order, the place of a part and the files that come next from it. There is at least one."""
+        held = enumerate(self.map(partial(_apply, _files, ["_file"])))
+        pairs = sorted((file, place) for place, files in held for file in files) or [("", 0)]
+        return [
+            (place, [file for file, _ in run]) for place, run in groupby(pairs, key=operator.itemgetter(1))
+        ]
 
 
 def _apply(function: Callable[[pl.DataFrame], Result], columns: Sequence[str], part: Part) -> Result:
@@ -231,3 +232,12 @@ def _apply(function: Callable[[pl.DataFrame], Result], columns: Sequence[str], p
 
 def _files(posts: pl.DataFrame) -> list[str]:
     return posts["_file"].unique().to_list()
+
+
+def _of_files(files: list[str], posts: pl.DataFrame) -> pl.DataFrame:
+    posts = posts.filter(pl.col("_file").is_in(files))
+    return (posts if posts["_file"].is_sorted() else posts.sort("_file", maintain_order=True)).drop("_file")
+
+
+def _first(files: list[str], columns: Sequence[str], n: int, part: Part) -> pl.DataFrame:
+    return compact(_of_files(files, part.read(*columns, "_file")).head(n))
