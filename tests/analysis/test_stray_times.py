@@ -3,6 +3,7 @@
 import datetime as dt
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -101,3 +102,27 @@ def test_strays_are_cut_off_and_a_long_tail_is_not(count, before, after, seed):
     times = np.concatenate([np.sort(random.uniform(-1e8, -1e4, before)), busy, 1e4 + 9 * np.arange(after)])
     kept = without_strays(times, times, np.ones(len(times), int))
     assert times[kept].tolist() == busy.tolist()
+
+
+@pytest.mark.parametrize(("stray", "text"), [("2009", "rain umbrella"), ("2025-06", "snow sledge")])
+def test_no_burst_reaches_out_to_a_stray_on_its_subject(stray, text):
+    times = pd.date_range(START, periods=2000, freq="3600ms")
+    texts = ["rain umbrella"] * 1000 + ["snow sledge"] * 1000
+    table = pd.DataFrame({"created_at": [*times, pd.Timestamp(stray, tz="UTC")], "text": [*texts, text]})
+    found = tl.bursts(tl.load(table))
+    assert (
+        len(found) and found["start"].min() >= START and found["end"].max() <= START + dt.timedelta(hours=2)
+    )
+
+
+def test_dates_without_times_are_counted_by_the_day_and_two_days_on_is_no_stray():
+    table = pd.DataFrame({"created_at": ["2024-03-01"] * 500 + ["2024-03-03"] * 10, "text": "a b"})
+    assert tl.timeline(tl.load(table.head(500)), None).attrs["period"] == "day"
+    assert "long before" not in sentences.about_corpus(tl.load(table))
+
+
+@pytest.mark.filterwarnings("error")
+def test_local_times_of_a_fresh_file_and_times_on_the_day_of_receipt_are_kept():
+    ahead = dt.datetime.now(dt.UTC).replace(microsecond=0) + dt.timedelta(hours=13)
+    table = pd.DataFrame({"created_at": [ahead, START], "received_at": [None, "2024-11-05"], "text": "a"})
+    assert tl.load(table).posts()["created_at"].tolist() == [ahead, START]

@@ -23,7 +23,7 @@ from tweetlab.base.arrays import distinct_sorted
 from tweetlab.base.errors import MissingData, TweetlabError
 from tweetlab.base.frames import to_pandas
 from tweetlab.cache.parts import Parts
-from tweetlab.cache.periods import count_by_period, moments, suitable_period, without_strays
+from tweetlab.cache.periods import count_by_period, moments, suitable_period, time_span, without_strays
 from tweetlab.cache.tokens import ALL, PartTokens, Tokens
 from tweetlab.corpus.loading import Posts, as_corpus, parts_of
 from tweetlab.readers.schema import TIME
@@ -71,6 +71,9 @@ def bursts(
     """
     q = as_number("q", q, most=1)
     corpus = as_corpus(corpus)
+    span = time_span(parts_of(corpus))
+    if span and span != time_span(parts_of(corpus), strays=True):  # or else a burst would span the silence
+        corpus = corpus.where(pl.col("created_at").is_between(*span))
     bins, tokens = choose_bins(parts_of(corpus), every, tz), corpus.tokens(tokenizer)
     if len(bins.posts) < MIN_PERIODS:
         raise MissingData(

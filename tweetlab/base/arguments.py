@@ -53,6 +53,15 @@ def as_names(value: Names, spaces: bool = False) -> list[str]:
     return list(dict.fromkeys(filter(None, (str(item).strip() for item in items if item is not None))))
 
 
+def is_given(value: Names) -> bool:
+    """Is this a condition? A blank, as from a form or an unset variable, is none. An empty list is one.
+
+    >>> [is_given(value) for value in (None, " ", [], "en")]
+    [False, False, True, True]
+    """
+    return bool(value.strip()) if isinstance(value, str) else value is not None
+
+
 def as_switch(name: str, value: object) -> bool:
     """True or False, however it is typed.
 

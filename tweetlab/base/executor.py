@@ -132,11 +132,14 @@ def _in_processes(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Iterator[Result]:
     from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
 
     # With the settings among its arguments, joblib starts fresh workers when one of them changes.
     settings = {key: value for key, value in os.environ.items() if key.startswith(("AWS_", "TWEETLAB_"))}
     pool = {"initializer": _prepare_worker, "initargs": (settings,), "idle_worker_timeout": _IDLE_SECONDS}
-    run = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, **pool)
+    # A backend that cannot stream its results forks this process, which Polars' threads do not survive.
+    backend = None if get_active_backend()[0].supports_return_generator else "loky"
+    run = Parallel(workers, backend, return_as="generator", batch_size=1, max_nbytes=None, **pool)
     return run(delayed(function)(item) for item in items)
 
 

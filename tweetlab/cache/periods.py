@@ -15,7 +15,7 @@ Span: TypeAlias = tuple[dt.datetime, dt.datetime]
 _ROUND_PERIODS = [
     as_period(name) for name in ("1s", "10s", "1m", "5m", "15m", "1h", "6h", "1d", "1w", "1mo", "1y")
 ]
-_DAY = 86_400
+_DAY, _WEEK = 86_400, 7 * 86_400
 
 
 def without_strays(firsts: np.ndarray, lasts: np.ndarray, posts: np.ndarray) -> slice:
@@ -36,7 +36,9 @@ def without_strays(firsts: np.ndarray, lasts: np.ndarray, posts: np.ndarray) -> 
     silences = firsts[1:] - lasts[:-1]
 
     def cuts_off(silence: np.ndarray, rest: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(silence > np.where(rest > 0, rest, _DAY))  # dates without times last no time
+        return np.flatnonzero(
+            silence > np.where(rest > 0, rest, _WEEK)
+        )  # one date without a time lasts no time
 
     before = cuts_off(silences[:low], lasts[high] - firsts[1 : low + 1])
     start = int(before[-1]) + 1 if len(before) else 0
@@ -65,6 +67,8 @@ def time_span(parts: Parts, strays: bool = False) -> Span | None:
 def suitable_period(span: Span | None, most: int = 200) -> Duration:
     """The shortest round period that cuts the span into at most `most`."""
     seconds = (span[1] - span[0]).total_seconds() if span else 0
+    if span and not seconds and not span[0].timestamp() % _DAY:  # one date, with no time of day
+        return as_period("1d")
     return next((period for period in _ROUND_PERIODS if seconds <= most * period.seconds), _ROUND_PERIODS[-1])
 
 

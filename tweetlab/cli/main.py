@@ -3,6 +3,7 @@
 import inspect
 import logging
 import os
+import re
 import signal
 import sys
 import time
@@ -32,6 +33,9 @@ app = App(
     result_action="return_value",
 )
 _LISTS = ("tags", "lang", "authors", "columns", "only", "figures", "partitions")
+_SOURCE = re.compile(
+    r"[/\\*?]|^(?:bluesky|x|twitter|mastodon)(?:$|:)|\.(?:csv|jsonl?|gz|zip)$", re.IGNORECASE
+)
 Words = list[str] | None
 
 
@@ -54,17 +58,20 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _with_lists_joined(words: Sequence[str]) -> list[str]:
-    """Once the source has been named, `--tags rain snow` can only mean two tags. Before, it takes one word.
+    """Read `--tags rain snow` as two tags. Until a source has been named, a word that can be one ends a list.
 
-    >>> _with_lists_joined(["report", "--lang", "en", "posts", "--tags", "rain", "snow"])
-    ['report', '--lang', 'en', 'posts', '--tags', 'rain,snow']
+    >>> _with_lists_joined(["report", "--lang", "en", "de", "*.csv", "--tags", "rain", "x"])
+    ['report', '--lang', 'en,de', '*.csv', '--tags', 'rain,x']
     """
+    command = app[words[0]].default_command if words and words[0] in app else None
+    options = inspect.signature(command).parameters.values() if command else []
+    valued = {"--" + one.name.replace("_", "-") for one in options if one.annotation is not bool}
     joined, has_source = list(words[:1]), False
     for word in words[1:]:
-        follows_option = joined[-1].startswith("--") and "=" not in joined[-1]
-        if word.startswith("-") or follows_option:
+        follows_list = joined[-2:-1] in ([f"--{name}"] for name in _LISTS)
+        if word.startswith("-") or joined[-1] in valued:
             joined.append(word)
-        elif has_source and joined[-2].removeprefix("--") in _LISTS and joined[-2].startswith("--"):
+        elif follows_list and (has_source or not (_SOURCE.search(word) or os.path.exists(word))):
             joined[-1] += f",{word}"
         else:
             joined.append(word)
@@ -74,7 +81,7 @@ def _with_lists_joined(words: Sequence[str]) -> list[str]:
 
 def _names(given: Words, spaces: bool = False) -> Words:
     """An option may be repeated, and each value may be a list."""
-    return None if given is None else as_names(",".join(given), spaces)
+    return as_names(",".join(given or []), spaces) or None
 
 
 def _options_of(function: Callable[..., Any]) -> Callable[[Callable[..., Any]], None]:

@@ -7,7 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from tweetlab.base.arguments import Moment, Names, as_names, as_time_frame
+from tweetlab.base.arguments import Moment, Names, as_names, as_time_frame, is_given
 from tweetlab.base.errors import TweetlabError
 from tweetlab.text.entities import fold_tag
 from tweetlab.text.queries import in_any_language, parse_query
@@ -45,7 +45,7 @@ class Selection:
         """
         start, end = (moment.timestamp() if moment else None for moment in as_time_frame(since, until, tz))
         for name, names in ("tags", tags), ("lang", lang):
-            if names is not None and not as_names(names):
+            if is_given(names) and not as_names(names):
                 raise TweetlabError(f"{name}={names!r} would match no post. Give None for no condition.")
         if isinstance(pattern, str):
             try:

@@ -19,6 +19,7 @@ from tweetlab.base.arguments import (
     as_switch,
     as_time_frame,
     as_whole,
+    is_given,
 )
 from tweetlab.base.errors import TweetlabWarning
 from tweetlab.base.frames import to_pandas
@@ -132,12 +133,12 @@ class Corpus:
             if bound:
                 parts.require("created_at")
                 conditions.append(compare(pl.col("created_at"), bound))
-        if tags is not None:
+        if is_given(tags):
             conditions.append(has_any_tag(as_tags(tags)))
-        if lang is not None:
+        if is_given(lang):
             parts.require("lang")
             conditions.append(in_any_language(as_names(lang)))
-        if authors is not None:
+        if is_given(authors):
             parts.require("author_id")
             conditions.append(_by_any_author(parts, as_names(authors, spaces=True)))
         if reposts is not True:

@@ -51,7 +51,9 @@ def load(
     True
     """
     is_several = (
-        isinstance(source, Iterable) and not isinstance(source, str | bytes) and not _is_table(source)
+        isinstance(source, Iterable)
+        and not isinstance(source, str | bytes | Corpus)
+        and not _is_table(source)
     )
     sources = list(source) if is_several else [source]  # type: ignore[arg-type]
     cache, options, executor = Cache.open(), table_options(columns, dayfirst), Executor.of(scheduler)

@@ -7,9 +7,18 @@ from selectolax.lexbor import LexborHTMLParser
 # A browser takes "</3" or "a<b" for the start of a tag, and hides the words up to the next ">".
 _NOT_A_TAG = re.compile(r"<(?![/!?]?[a-zA-Z\[][^<>]*+>|!--)")
 _LINE, _PARAGRAPH = "\x1d", "\x1e"  # stand-ins for breaks, since white space in the text collapses
-_BLOCKS = "p|div|h[1-6]|hr|blockquote|pre|ul|ol|dl|table|center|section|article|header|footer|figure"
+_BLOCKS = (
+    "p|div|h[1-6]|hr|blockquote|pre|ul|ol|dl|table|center|section|article|header|footer|figure|figcaption"
+    "|aside|address|nav|main|details|summary|fieldset|legend|form|caption|menu"
+)
+_ITEMS = "li|td|th|dt|dd|option"
 # Marking breaks in the source is quicker than visiting each element.
-_BREAKING_TAG = re.compile(rf"</?(?i:({_BLOCKS})|br|(?<!/)(?:li|td|th|dt|dd))(?:[\s/][^<>]*+)?>")
+_BREAKING_TAG = re.compile(
+    rf"</?(?:({_BLOCKS})|br|(?<!/)(?:{_ITEMS})|(?:{_ITEMS})(?!>\s*+<(?:/|{_ITEMS}|tr)))(?:[\s/][^<>]*+)?>",
+    re.IGNORECASE,
+)
+_PREFORMATTED = re.compile(r"<pre[\s>](?:[^<]|<(?!/pre))*+", re.IGNORECASE)
+_NEW_LINE = re.compile(r"(<[^<>]*+>)|\n")
 _UNSHOWN = ["script", "style", "title", "template"]
 _UNSHOWN_TAG = re.compile(f"<(?:{'|'.join(_UNSHOWN)})", re.IGNORECASE)
 _SPACES = re.compile(r"[\t\n\f\r ]{2,}|[\t\n\f\r]")
@@ -21,6 +30,8 @@ def html_to_text(html: str) -> str:
 
     >>> html_to_text("<p>Fish &amp; chips <3</p><p>to<b>night</b><br>at 8</p>")
     'Fish & chips <3\n\ntonight\nat 8'
+    >>> html_to_text("<li>figs</li> <li>apples</li>pears<summary>code</summary><pre>a\nb</pre>")
+    'figs\napples\npears\n\ncode\n\na\nb'
     """
     return text_and_links(html)[0]
 
@@ -31,7 +42,8 @@ def text_and_links(html: str) -> tuple[str, list[tuple[str, str]]]:
     >>> text_and_links('See <a href="https://example.com/?a=1&amp;b=2">this</a>')
     ('See this', [('this', 'https://example.com/?a=1&b=2')])
     """
-    html = _BREAKING_TAG.sub(_marked, _NOT_A_TAG.sub("&lt;", html))
+    html = _PREFORMATTED.sub(_with_breaks, _NOT_A_TAG.sub("&lt;", html))
+    html = _BREAKING_TAG.sub(_marked, html)
     tree = LexborHTMLParser("<body>" + html)
     if _UNSHOWN_TAG.search(html):
         tree.strip_tags(_UNSHOWN)
@@ -40,6 +52,10 @@ def text_and_links(html: str) -> tuple[str, list[tuple[str, str]]]:
     if any(space in text for space in ("  ", "\t", "\n", "\f", "\r")):
         text = _SPACES.sub(" ", text)
     return _BREAKS.sub(_new_lines, text.strip(f" {_LINE}{_PARAGRAPH}")).replace(" \n", "\n"), links
+
+
+def _with_breaks(block: re.Match[str]) -> str:
+    return _NEW_LINE.sub(lambda found: found[1] or _LINE, block[0])
 
 
 def _marked(tag: re.Match[str]) -> str:

@@ -43,6 +43,7 @@ SCHEMA: dict[str, Any] = {
 }
 EARLIEST = dt.datetime(1990, 1, 1, tzinfo=dt.UTC)  # broken clients write the year 1, or 1970
 CLOCK_SKEW = dt.timedelta(seconds=5)
+_ZONES_AHEAD = dt.timedelta(days=1)  # a fresh file may hold local times, and not say so
 # A post is its id on its platform. An id from no known platform may be a row number, so the text must agree.
 _SCOPE = pl.coalesce("platform", "text")
 
@@ -115,10 +116,12 @@ def complete(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _with_possible_times(frame: pl.DataFrame) -> pl.DataFrame:
     """A time before 1990, after the post's receipt or in the future gives way to that receipt, or to null."""
-    claimed, present = pl.col("created_at"), pl.lit(dt.datetime.now(dt.UTC) + CLOCK_SKEW, TIME)
+    claimed, present = pl.col("created_at"), pl.lit(dt.datetime.now(dt.UTC) + _ZONES_AHEAD, TIME)
     # Any producer can stamp a Kafka message, so a receipt may be absurd too.
     received = pl.when(pl.col("received_at").is_between(EARLIEST, present)).then("received_at")
-    is_possible = claimed.is_between(EARLIEST, received.fill_null(present))
+    is_date = received == received.dt.truncate("1d")  # received at some time that day
+    latest = pl.when(is_date).then(received + dt.timedelta(days=1)).otherwise(received)
+    is_possible = claimed.is_between(EARLIEST, latest.fill_null(present))
     return frame.with_columns(
         received_at=received,
         created_at=pl.when(is_possible).then(claimed).otherwise(received),

@@ -90,7 +90,7 @@ def _filters(since: Moment, until: Moment, tz: str, lang: Names, reposts: bool |
     return {
         **{name: moment and moment.astimezone(zone).isoformat() for name, moment in moments.items()},
         "tz": zone.key,
-        "lang": None if lang is None else arguments.as_names(lang),
+        "lang": arguments.as_names(lang) if arguments.is_given(lang) else None,
         "reposts": arguments.as_reposts(reposts),
     }
 
