@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
+from stat import S_ISREG
 from typing import IO, BinaryIO, NamedTuple
 
 from tweetlab.base import s3
@@ -26,6 +27,7 @@ class File(NamedTuple):
     path: str
     size: int
     stamp: str  # changes whenever the content does
+    is_named: bool = False  # by its own path, and not found in a folder or by a glob
 
 
 def is_remote(path: str) -> bool:
@@ -35,6 +37,15 @@ def is_remote(path: str) -> bool:
 def absolute(path: Place) -> str:
     """The same place, whatever the working folder."""
     return str(path) if is_remote(str(path)) else os.path.abspath(os.path.expanduser(path))
+
+
+def legible(path: str) -> str:
+    r"""A path that can be stored and shown, though its name is not UTF-8.
+
+    >>> legible("caf\udce9.csv")
+    'caf\\xe9.csv'
+    """
+    return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def real(path: Place) -> str:
@@ -62,23 +73,33 @@ def is_hidden(relative_path: str) -> bool:
     return any(name == "__MACOSX" or (name.startswith(".") and name.strip(".")) for name in names)
 
 
-def _list_local(path: str, seen: set[str]) -> Iterator[File]:
+def _list_local(path: str, seen: set[str], dangling: list[str] | None = None) -> Iterator[File]:
+    """Links that lead nowhere are added to `dangling`."""
     if path in seen:  # links may lead to one place twice, or in a circle
         return
     seen.add(path)
-    if os.path.isdir(path):
+    if not os.path.isdir(path):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if S_ISREG((stat := os.stat(path)).st_mode):
+                yield File(path, stat.st_size, f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}")
+        return
+    is_whole = False
+    while not is_whole:  # a collector may rename a file between the listing and the look at it
         with os.scandir(path) as entries:
-            visible = [entry for entry in entries if not is_hidden(entry.name)]
+            visible = [entry for entry in entries if not is_hidden(entry.name) and entry.path not in seen]
+        is_whole = True
         for entry in visible:
+            if entry.is_symlink() and not os.path.exists(entry):
+                seen.add(entry.path)
+                (dangling if dangling is not None else []).append(entry.path)
+                continue
             if entry.is_dir():
                 seen.update(_results_in(os.path.realpath(entry)))
-            yield from _list_local(os.path.realpath(entry) if entry.is_symlink() else entry.path, seen)
-    elif os.path.isfile(path):
-        try:
-            stat = os.stat(path)
-        except FileNotFoundError:  # a collector has just renamed it
-            return
-        yield File(path, stat.st_size, f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}")
+            found = list(
+                _list_local(os.path.realpath(entry) if entry.is_symlink() else entry.path, seen, dangling)
+            )
+            is_whole &= bool(found) or os.path.lexists(entry)
+            yield from found
 
 
 def _list_remote(url: str) -> Iterator[File]:
@@ -116,18 +137,28 @@ def as_place(path: object) -> str:
     return absolute(written)
 
 
-def list_files(source: Place, empty_ok: bool = False) -> list[File]:
+def list_files(source: Place, empty_ok: bool = False, dangling: list[str] | None = None) -> list[File]:
     """The files that a file name, folder or glob names. Hidden files inside a folder are passed over."""
     path = absolute(source)
     if is_remote(path):
         files = list(_list_remote(path))
     else:
-        names = [path] if os.path.exists(path) else glob.glob(path, recursive=True)
+        there = next(
+            one for one in (Path(path), *Path(path).parents) if os.path.exists(one) or one == one.parent
+        )
+        # What exists is no pattern, though it be called "data [2024]".
+        pattern = os.path.join(glob.escape(str(there)), os.path.relpath(path, there))
+        names = [path] if there == Path(path) else glob.glob(pattern, recursive=True)
+        if dangling is not None:
+            dangling += [name for name in names if not os.path.exists(name)]
         seen: set[str] = set()
-        files = [file for name in names for file in _list_local(os.path.realpath(name), seen)]
+        files = [file for name in names for file in _list_local(os.path.realpath(name), seen, dangling)]
     if not files and not empty_ok:
         problem = "holds no files" if os.path.isdir(path) else "was not found"
-        raise TweetlabError(f"{source} {problem}.")
+        is_dangling = os.path.islink(path) and not os.path.exists(path)
+        raise TweetlabError(f"{source} {'is a link that leads nowhere' if is_dangling else problem}.")
+    if len(files) == 1 and files[0].path == real(path):
+        return [files[0]._replace(is_named=True)]
     return sorted(files)
 
 

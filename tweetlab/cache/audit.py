@@ -1,19 +1,37 @@
 """The account of every record that a load read."""
 
 import os
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import polars as pl
 
+from tweetlab.base.errors import TweetlabError
+from tweetlab.base.markdown import Markdown, fill
 from tweetlab.cache.catalog import Receipt
 from tweetlab.cache.duplicates import Losses
-from tweetlab.readers.batch import NAMED_REJECTS, AuditNote, NoteKind
+from tweetlab.readers.batch import NAMED_REJECTS, AuditNote, NoteKind, Reading, Tally
 from tweetlab.readers.schema import parse_times
 
 _COUNTS = ["records", "posts", "duplicates", "other", "rejected", "deleted"]
 _FILES = {"file": pl.String, "format": pl.String, **dict.fromkeys(_COUNTS, pl.Int64), "note": pl.String}
+
+
+_READINGS = 3
+
+
+def first_few(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMED_REJECTS:,} more" if names[NAMED_REJECTS:] else ""
+    return ", ".join(names[:NAMED_REJECTS]) + more
+
+
+def _is_unread(tally: Tally) -> bool:
+    """It gave no posts, and nothing says why not."""
+    is_explained = any(note.kind in ("not posts", "posts skipped") for note in tally.notes)
+    return not (tally.posts or tally.rejected or tally.formats or tally.gaps or tally.authors or is_explained)
 
 
 @dataclass
@@ -72,6 +90,55 @@ class Audit:
     def files_with_posts(self) -> list[str]:
         return [path for path, receipt in self.receipts.items() if receipt.tally.posts]
 
+    def check_choices(self, columns: Mapping[str, str | int | None]) -> None:
+        """Raise unless all of a load's `columns=` took effect."""
+        if refused := self.notes("column refused"):
+            raise TweetlabError(f"{os.path.basename(refused[0][0])}: {refused[0][1]}.")
+        chosen = {note.subject for _, note in self.notes("column chosen")}
+        lost = {note.subject: note for _, note in self.notes("values lost") if note.subject != "id"}
+        for role, name in columns.items():
+            if name is not None and role not in chosen:
+                raise TweetlabError(
+                    f"No table of posts has the column {name!r}, which columns= gives for {role}."
+                    + ("" if self.files_with_posts else f" {self.describe_emptiness()}")
+                )
+            if role in lost and role not in self.columns:
+                raise TweetlabError(
+                    f"columns= gives {name!r} for {role}, but none of its cells can be read as that,"
+                    f" such as {lost[role].example!r:.50}."
+                )
+
+    @cached_property
+    def readings(self) -> dict[tuple[str, ...], list[str]]:
+        """For each way in which tables were read, as the notes that say so, the files."""
+        files = defaultdict(list)
+        for path, receipt in self.receipts.items():
+            if said := tuple(note.text for note in receipt.tally.notes if note.kind in get_args(Reading)):
+                files[said].append(path)
+        return files
+
+    def describe_readings(self) -> Markdown:
+        """Which column became which, what was guessed and what is missing, for the first few tables."""
+        shown = [
+            fill("How {} was read: {}.", first_few(list(map(os.path.basename, files))), "; ".join(said))
+            for said, files in list(self.readings.items())[:_READINGS]
+        ]
+        more = ["The audit has the other tables."] * (len(self.readings) > _READINGS)
+        return Markdown("\n\n".join(shown + more))
+
+    def describe_faults(self) -> list[str]:
+        """What a load warns of: records that were rejected, times that were lost, and files that gave nothing."""
+        faults = [self.describe_rejects()] if self.files["rejected"].sum() else []
+        lost = [(path, note) for path, note in self.notes("values lost") if note.subject == "created_at"]
+        if lost:
+            faults.append(" ".join(f"{os.path.basename(path)}: {note}." for path, note in lost[:3]))
+        if unread := [os.path.basename(path) for path, one in self.receipts.items() if _is_unread(one.tally)]:
+            faults.append(
+                f"No posts were found in {first_few(unread)}. Text with one post a line is read only"
+                " when its own path is given, and an unknown table when columns= names its text."
+            )
+        return faults
+
     def describe_rejects(self) -> str:
         """A sentence that counts the rejected records and names the first few."""
         total = self.files["rejected"].sum()
@@ -91,4 +158,7 @@ class Audit:
             causes.append(f"Records that are not posts, such as users or counts: {other:,}.")
         if not total["rejected"]:
             causes += [f"{note}." for note in self.files["note"].unique(maintain_order=True).head(3) if note]
-        return " ".join(causes) or "The files are empty, or in no format that tweetlab reads."
+        return " ".join(causes) or (
+            "The files are empty, or in no format that tweetlab reads."
+            " For text with one post a line, give the file's own path, or columns={'text': 0}."
+        )

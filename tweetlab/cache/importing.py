@@ -22,7 +22,7 @@ from tweetlab.cache.folder import Cache, code_version, digest
 from tweetlab.cache.writer import PartWriter
 from tweetlab.readers.batch import NAMED_REJECTS, rare_collections
 from tweetlab.readers.containers import beside
-from tweetlab.readers.files import companions, layout, read_file
+from tweetlab.readers.files import companions, layout, may_be_prose, read_file
 
 _INTERVAL = 0.25
 BYTES_A_SECOND = 140 << 20  # of plain JSON, on one core
@@ -109,19 +109,19 @@ def run_task(
     writer.on_checkpoint = lambda: progress.report(name, min(size, (behind + raw.tell()) / task.turns))
     with rare_collections():
         for file in task.files:
-            writer.begin(file.path)
+            writer.begin(storage.legible(file.path))
             with storage.open_file(file.path) as raw:
-                read_file(file.path, raw, writer, options, task.span)
+                read_file(file.path, raw, writer, options, task.span, file.is_named)
             behind += file.size
     writer.store()
-    return writer.receipts
+    return dict(zip((file.path for file in task.files), writer.receipts.values(), strict=True))
 
 
 def import_files(
     files: Sequence[File], cache: Cache, options: Mapping[str, Any], shown: bool, executor: Executor
 ) -> dict[str, Receipt]:
     """Every file's receipt, in the order given."""
-    files = [_with_companions(file) for file in files]
+    files = [_with_circumstances(file) for file in files]
     settings, catalog = digest(code_version(), sorted(options.items())), Catalog(cache)
     receipts = catalog.find(files, settings)
     catalog.touch({name for receipt in receipts.values() for name in receipt.part_names})
@@ -136,7 +136,7 @@ def import_files(
                 if task.ends_file:
                     catalog.record([(file, receipts[file.path]) for file in task.files], settings)
         tidy(cache)
-    return {file.path: receipts[file.path] for file in files}
+    return {storage.legible(file.path): receipts[file.path] for file in files}
 
 
 def plan(files: Sequence[File], workers: int) -> Iterator[Task]:
@@ -179,9 +179,12 @@ def _work(file: File) -> int:
     return file.size * ratio + _FILE_OVERHEAD_BYTES
 
 
-def _with_companions(file: File) -> File:
+def _with_circumstances(file: File) -> File:
+    """The stamp also covers what else decides how the file reads."""
     others = [storage.find(beside(file.path, name)) for name in companions(file.path)]
-    return file._replace(stamp=digest(file.stamp, others)) if others else file
+    is_named = file.is_named and may_be_prose(file.path)
+    stamp = digest(file.stamp, others, is_named) if others or is_named else file.stamp
+    return file._replace(stamp=stamp, is_named=is_named)
 
 
 def _join(earlier: Receipt, later: Receipt, task: Task) -> Receipt:
@@ -200,5 +203,6 @@ def _join(earlier: Receipt, later: Receipt, task: Task) -> Receipt:
     total.other += more.other
     total.rejected += more.rejected
     total.lines += more.lines
+    total.is_export |= more.is_export
     shares = sorted(earlier.shares + later.shares, key=lambda share: share.part.stripe)
     return Receipt(total, shares, list(dict.fromkeys(earlier.columns + later.columns)))

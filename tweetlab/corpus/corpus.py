@@ -71,7 +71,8 @@ class Corpus:
         where = fill("in {}: {}", counted(len(files), "file"), markdown.listing(named))
         shown = [name for name in ("created_at", "author", "kind", "text") if parts.has(name)]
         rows = markdown.table(parts.first(_SHOWN_ROWS, shown))
-        return fill("**{}**{}, {}.\n\n{}", counted(len(self), "post"), when, where, rows)
+        summary = fill("**{}**{}, {}.", counted(len(self), "post"), when, where)
+        return "\n\n".join(filter(None, [summary, parts.audit.describe_readings(), rows]))
 
     def _repr_html_(self) -> str:
         return markdown.for_jupyter(self._repr_markdown_())

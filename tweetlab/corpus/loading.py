@@ -12,8 +12,9 @@ from tweetlab.base.arguments import Place, as_switch
 from tweetlab.base.errors import TweetlabError, TweetlabWarning
 from tweetlab.base.executor import Executor
 from tweetlab.base.frames import flattened, to_polars
-from tweetlab.cache.audit import Audit
+from tweetlab.cache.audit import Audit, first_few
 from tweetlab.cache.catalog import Catalog
+from tweetlab.cache.copies import without_copies
 from tweetlab.cache.duplicates import find_duplicates
 from tweetlab.cache.folder import Cache
 from tweetlab.cache.importing import import_files
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 One: TypeAlias = "Place | pd.DataFrame | pl.DataFrame"
 Posts: TypeAlias = "Corpus | One | Iterable[One]"  # what an analysis takes
+
+_TRIES = 5
 
 
 def load(
@@ -58,32 +61,32 @@ def load(
     sources = list(source) if is_several else [source]  # type: ignore[arg-type]
     cache, options, executor = Cache.open(), table_options(columns, dayfirst), Executor.of(scheduler)
     pseudonymize, progress = as_switch("pseudonymize", pseudonymize), as_switch("progress", progress)
-    files = {file.path: file for one in sources for file in _files_of(one, cache)}
-    if not files:
-        raise TweetlabError("No source of posts was given.")
-    cache.check_workers(executor, [min(files), max(files)])
-    receipts = import_files(sorted(files.values()), cache, options, progress, executor)
+    dangling: list[str] = []
+    for tries_left in reversed(range(_TRIES)):
+        listed = sorted(file for one in sources for file in _files_of(one, cache, dangling))
+        if not (files := {file.path: file for file in listed}):
+            raise TweetlabError("No source of posts was given.")
+        cache.check_workers(executor, [min(files), max(files)])
+        try:
+            receipts = import_files(list(files.values()), cache, options, progress, executor)
+            break
+        except FileNotFoundError as error:  # a collector renames a file that it has finished
+            if not tries_left or error.filename not in files:
+                raise
     kept, losses = find_duplicates(receipts, cache, executor)
-    parts, audit = [Part(cache, stored, bits) for stored, bits in kept.items()], Audit(receipts, losses)
-    chosen = {note.subject for _, note in audit.notes("column chosen")}
-    for role, name in options.get("columns", {}).items():
-        if name is not None and role not in chosen:
-            raise TweetlabError(
-                f"No table of posts has the column {name!r}, which columns= gives for {role}."
-                + ("" if parts else f" {audit.describe_emptiness()}")
-            )
+    parts = [Part(cache, stored, bits) for stored, bits in kept.items()]
+    parts, losses = without_copies(parts, receipts, losses, executor)
+    audit = Audit(receipts, losses)
+    audit.check_choices(options.get("columns", {}))
     if not audit.files["posts"].sum():
         named = ", ".join(
             str(one) if isinstance(one, str | os.PathLike) else "the table" for one in sources[:3]
         )
         raise TweetlabError(f"No posts found in {named}. {audit.describe_emptiness()}")
-    if audit.files["rejected"].sum():
-        warnings.warn(f"{audit.describe_rejects()} See corpus.audit.", TweetlabWarning, stacklevel=2)
-    lost = audit.notes("values lost")
-    if unread := [
-        f"{os.path.basename(path)}: {note}." for path, note in lost if note.subject == "created_at"
-    ]:
-        warnings.warn(f"{' '.join(unread[:3])} See corpus.audit.", TweetlabWarning, stacklevel=2)
+    for fault in audit.describe_faults():
+        warnings.warn(f"{fault} See corpus.audit.", TweetlabWarning, stacklevel=2)
+    if links := [storage.legible(link) for link in dict.fromkeys(dangling)]:
+        warnings.warn(f"Links that lead nowhere: {first_few(links)}.", TweetlabWarning, stacklevel=2)
     corpus = Corpus(Parts(parts, audit, executor))
     return corpus.pseudonymized() if pseudonymize else corpus
 
@@ -114,10 +117,10 @@ def _stored(table: Any, cache: Cache) -> str:
     return path
 
 
-def _files_of(source: Any, cache: Cache) -> list[storage.File]:
+def _files_of(source: Any, cache: Cache, dangling: list[str]) -> list[storage.File]:
     if _is_table(source):
         return storage.list_files(_stored(source, cache))
     if not isinstance(source, str | os.PathLike) or not str(source).strip():
         raise TweetlabError(f"A source is a file, folder, glob, s3:// URL or DataFrame, not {source!r:.60}.")
     own = cache.own_prefixes  # the cache may lie inside the folder that is loaded
-    return [file for file in storage.list_files(source) if not file.path.startswith(own)]
+    return [file for file in storage.list_files(source, dangling=dangling) if not file.path.startswith(own)]

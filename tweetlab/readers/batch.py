@@ -12,7 +12,11 @@ from msgspec.structs import astuple
 
 from tweetlab.readers.schema import SCHEMA, TIME, WORDS, Post, complete, parse_times
 
-NoteKind = Literal["remark", "column chosen", "values lost", "values replaced", "posts skipped"]
+Reading = Literal["column chosen", "column read", "column guessed", "columns missing"]  # of a table
+NoteKind = (
+    Reading
+    | Literal["remark", "column refused", "values lost", "values replaced", "posts skipped", "not posts"]
+)
 NAMED_REJECTS = 5
 NOTICES = pl.Schema({"platform": pl.String, "id": pl.String, "reason": pl.String, "_record": pl.Int64})
 _CHUNK_ROWS = 150  # few enough that the objects are still in the processor's cache when converted
@@ -64,6 +68,7 @@ class Tally(msgspec.Struct):
     gaps: list[Gap] = []
     authors: list[str] = []  # accounts that the file names, whether or not it has posts of theirs
     lines: int = 0
+    is_export: bool = False  # a table that tweetlab made
 
     def add_note(self, note: AuditNote) -> None:
         """Notes with the same words are one, and their counts add. Only a few plain remarks are kept."""

@@ -22,6 +22,7 @@ class Document:
     sibling: Callable[[str], bytes | None]  # the content of a file beside this one, by name
     options: Mapping[str, Any] = field(default_factory=dict)  # the reading options given to `load`
     span: tuple[int, int] | None = None  # read only the lines that begin in this range of bytes
+    is_named: bool = False  # the user gave this file's own path, not its folder's
 
     @property
     def encoding(self) -> str:

@@ -6,12 +6,23 @@ from typing import IO, Any, Literal
 
 from tweetlab.base import storage
 from tweetlab.readers import livejournal
-from tweetlab.readers.batch import NAMED_REJECTS, Batch
+from tweetlab.readers.batch import NAMED_REJECTS, AuditNote, Batch
 from tweetlab.readers.containers import LimitError, Unpacker
 from tweetlab.readers.document import Document, FileFormat
 from tweetlab.readers.json import files, scripts
 from tweetlab.readers.tables import delimited, flat_json, parquet, workbooks
 
+_DATA_NAME = re.compile(r"(?i)\.(?:csv|tsv|js|jsonl?|ndjson|parquet|tar|tgz|xlsx|xml|zip)(?:\.\w+)?$")
+_OTHER_NAME = re.compile(
+    r"(?i)(?:^|[/\\])(?:readme|licen[cs]e|changelog|citation|codebook|manifest|makefile|requirements|thumbs)[^/\\]*$"
+    r"|\.(?:md|rst|pdf|py|pyc|ipynb|r|rmd|rproj|qmd|sh|toml|ya?ml|ini|lock|js|css|html|woff2?|ttf"
+    r"|png|jpe?g|gif|svg|webp|ico|mp[34]|mov)$"
+)
+_OTHER_CONTENT = {
+    rb"""(?is)\A(?!.*"(?:text|full_text|content|body)"\s*:).*followers_?count""": "a list of accounts",
+    rb'"tweet_count"\s*:': "counts of posts",
+    rb'\A\W*(?:delete|limit|errors|meta)"\s*:': "a service's notices",
+}
 _ADVICE = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx, with no password",
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or rar archive; unpack it first",
@@ -28,6 +39,7 @@ def read_file(
     batch: Batch,
     options: Mapping[str, Any] | None = None,
     span: tuple[int, int] | None = None,
+    is_named: bool = False,
 ) -> None:
     """Put a file's records in `batch`, and tally there whatever is wrong with its content."""
     unpacker, strays = Unpacker(path, raw, batch.claims), []
@@ -35,12 +47,15 @@ def read_file(
         for document in unpacker.documents():
             document.options, document.span = options or {}, span
             batch.member = "" if document.name == path else document.name
-            rejected = batch.tally.rejected
+            document.is_named = is_named and not batch.member
+            rejected, posts = batch.tally.rejected, batch.tally.posts
             try:
                 if found := _format_of(document):
                     found.read(document, batch)
                 elif batch.member and document.head:
                     strays.append(batch.member)
+                if posts == batch.tally.posts and not batch.member and (what := _other_content(document)):
+                    batch.note(AuditNote(what, "not posts"))
             except ValueError as error:
                 _report([str(error)], batch, counted=False)
             _report(unpacker.faults, batch, counted=batch.tally.rejected > rejected)
@@ -51,6 +66,21 @@ def read_file(
     if strays:
         named = ", ".join(strays[:NAMED_REJECTS]) + (", …" if strays[NAMED_REJECTS:] else "")
         batch.note(f"members that are not posts ({len(strays):,}): {named}")
+
+
+def _other_content(document: Document) -> str | None:
+    """What a file without posts plainly is."""
+    if not document.head.strip(b"\0[]{} \r\n\xef\xbb\xbf"):
+        return "empty"
+    if _OTHER_NAME.search(document.name):
+        return "a note, a program or media, by its name"
+    opening = document.head[:4_096]
+    return next((what for sign, what in _OTHER_CONTENT.items() if re.search(sign, opening)), None)
+
+
+def may_be_prose(path: str) -> bool:
+    """Could it be a file of one post a line?"""
+    return not _DATA_NAME.search(path)
 
 
 def _report(faults: list[str], batch: Batch, counted: bool) -> None:
@@ -107,6 +137,7 @@ FILE_FORMATS: list[FileFormat] = [
     parquet.FORMAT,
     workbooks.FORMAT,
     delimited.FORMAT,
+    delimited.LINES_FORMAT,
 ]
 
 

@@ -40,6 +40,7 @@ SCHEMA: dict[str, Any] = {
     "truncated": pl.Boolean,
     "edited_at": TIME,
     "received_at": TIME,
+    "date_only": pl.Boolean,
 }
 EARLIEST = dt.datetime(1990, 1, 1, tzinfo=dt.UTC)  # broken clients write the year 1, or 1970
 CLOCK_SKEW = dt.timedelta(seconds=5)
@@ -83,6 +84,7 @@ class Post(msgspec.Struct, gc=False):
     truncated: bool = False
     edited_at: str | None = None
     received_at: str | None = None
+    date_only: bool = False  # `created_at` had no time of day
     extra: dict[str, Any] | None = None  # columns that only this format has
     record: int = 0  # set by the batch
 
@@ -93,7 +95,7 @@ def complete(frame: pl.DataFrame) -> pl.DataFrame:
     Columns that the schema does not know follow it, unchanged. `_impossible` has each time that was replaced.
     """
     missing = [pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items() if name not in frame]
-    frame = frame.with_columns(missing).with_columns(pl.col("truncated").fill_null(False))
+    frame = frame.with_columns(missing).with_columns(pl.col("truncated", "date_only").fill_null(False))
     if lacking := [name for name in ("hashtags", "mentions", "urls") if frame[name].has_nulls()]:
         whole_text = entities.without_clipped_end(pl.col("text"), pl.col("truncated"))
         texts = frame.select(pl.when(pl.any_horizontal(pl.col(lacking).is_null())).then(whole_text))

@@ -10,6 +10,7 @@ from contextlib import suppress
 import polars as pl
 
 from tweetlab.readers.schema import WORDS
+from tweetlab.readers.tables.layouts import KINDS
 from tweetlab.readers.twitter.text import unescape
 
 PERMALINK = r"^https?://(?:[a-z]+\.)?(?:twitter|x)\.com/(?:#!/)?([0-9A-Za-z_]+|i/web)/status(?:es)?/([0-9]+)"
@@ -17,11 +18,14 @@ PERMALINK = r"^https?://(?:[a-z]+\.)?(?:twitter|x)\.com/(?:#!/)?([0-9A-Za-z_]+|i
 _BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N", "[]"]
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"], False)
+_KINDS = {word: kind for kind, words in KINDS.items() for word in words.split()}
+_PLACEHOLDERS = ["[deleted]", "[removed]", "[unknown]", "[redacted]", "<deleted>", "handle.invalid", "-", "?"]
+_OBJECT = r"^(?:\{|\w+\(\w+=|<tweepy)"  # as JSON or Python writes one
 _ENTITY = r"&#?[0-9A-Za-z]+;"
 _R_CHARACTER = re.compile(r"<U\+([0-9A-F]{4}|[0-9A-F]{8})>")
 # Python prints bytes in ASCII, and takes double quotes only around an apostrophe.
 _PYTHON_BYTES = re.compile(r"""^b(?:'(?:[ -&(-\[\]-~]|\\[ -~])*'|"[ !#-~]*'[ !#-~]*")$""")
-_PROTECTED = r"""^(?:[x']|ID:|=")([0-9]+)"?$"""
+_PROTECTED = r"""^(?:[x'"]|ID:|tw:|=")([0-9]+)"?$"""
 _POINTED = r"^([0-9]+)[.,]0+$"
 _SCIENTIFIC = r"^[0-9](?:[.,][0-9]+)?[Ee]\+?[0-9]{1,2}$"
 _KEPT_DIGITS = 15  # by a spreadsheet
@@ -59,10 +63,28 @@ def flag(cell: pl.Expr) -> pl.Expr:
 
 
 def handle(cell: pl.Expr) -> pl.Expr:
-    """An account's name, from the name, its profile's link, or a whole user object."""
-    inside = pl.when(cell.str.starts_with("{") | cell.str.starts_with("http")).then(cell)
-    pattern = r"""(?:["'](?:username|screen_name)["']: ?["']|^https?://(?:twitter|x)\.com/)([0-9A-Za-z_]+)"""
-    return pl.coalesce(inside.str.extract(pattern), cell.str.strip_prefix("@"))
+    """An account's name, from the name, its profile's link, or a user object. A placeholder has none."""
+    is_object = cell.str.contains(_OBJECT)
+    inside = pl.when(is_object | cell.str.starts_with("http")).then(cell)
+    key = r"""\b(?:username|screen_name|acct|handle)["']?(?:: ?|=)u?["']"""
+    named = inside.str.extract(rf"(?:{key}|^https?://(?:twitter|x)\.com/)([\w.@-]+)")
+    name = pl.coalesce(named, pl.when(~is_object).then(cell.str.strip_prefix("@")))
+    return pl.when(~is_placeholder(name)).then(name)
+
+
+def account_id(cell: pl.Expr) -> pl.Expr:
+    """The id in a whole user object."""
+    return pl.when(cell.str.contains(_OBJECT)).then(cell).str.extract(r"""["']id["']: ?["']?(\d+)""")
+
+
+def is_placeholder(name: pl.Expr) -> pl.Expr:
+    return name.str.to_lowercase().is_in(_PLACEHOLDERS)
+
+
+def kind(cell: pl.Expr) -> pl.Expr:
+    """The kind of post that a tool's word stands for."""
+    word = cell.str.to_lowercase().str.replace_all(r"[\W_]+", "")
+    return word.replace_strict(_KINDS, default=None, return_dtype=pl.String)
 
 
 def tags(cell: pl.Expr, sign: str) -> pl.Expr:
@@ -85,7 +107,7 @@ def links(cell: pl.Expr) -> pl.Expr:
 def media(cell: pl.Expr) -> pl.Expr:
     """The kind of each attachment, from its kind, its key or its link."""
     item = pl.element()
-    kind = (
+    medium = (
         pl.when(item.str.contains(r"^16_|gif$|/tweet_video"))
         .then(pl.lit("gif"))
         .when(item.str.contains(r"^(?:7|13)_|video"))
@@ -94,7 +116,7 @@ def media(cell: pl.Expr) -> pl.Expr:
     )
     plain = pl.when(~cell.str.contains("{", literal=True)).then(cell)
     pattern = r"""https?://[^\s,;|'"]+|\b(?:photo|video|(?:animated_)?gif|\d\d?_\d+)\b"""
-    return plain.str.extract_all(pattern).list.eval(kind)
+    return plain.str.extract_all(pattern).list.eval(medium)
 
 
 def words(written: pl.Series) -> pl.Series:
@@ -129,9 +151,9 @@ def typed(written: pl.Series) -> pl.Series:
     first = None if written.name.lower().endswith(("id", "id_str")) else written.drop_nulls().first()
     if not (isinstance(first, str) and first[:1] in "-0123456789") or written.str.len_bytes().max() > 15:  # type: ignore[operator]
         return written
-    for kind, pattern in (pl.Int64, r"^(?:0|-?[1-9]\d*)$"), (pl.Float64, r"^-?(?:0|[1-9]\d*)(?:\.\d+)?$"):
+    for number, pattern in (pl.Int64, r"^(?:0|-?[1-9]\d*)$"), (pl.Float64, r"^-?(?:0|[1-9]\d*)(?:\.\d+)?$"):
         if written.str.contains(pattern).all():
-            return written.cast(kind, strict=False)
+            return written.cast(number, strict=False)
     return written
 
 

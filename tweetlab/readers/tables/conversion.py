@@ -1,39 +1,41 @@
 """Turn one frame of a table's rows into the schema's columns, with the table's other columns beside them."""
 
-from collections.abc import Mapping
+import re
 
 import polars as pl
 
 from tweetlab.base.frames import as_text, distinct_names
 from tweetlab.readers import exported
-from tweetlab.readers.schema import SCHEMA, WORDS
+from tweetlab.readers.schema import SCHEMA, TIME, WORDS
 from tweetlab.readers.tables import cells, own_exports
 from tweetlab.readers.tables.cells import exact_ids, most_texts, unescaped
-from tweetlab.readers.tables.columns import Columns, recognise
-from tweetlab.readers.tables.dates import DateReader, id_times, near, without_zone_error
-from tweetlab.readers.twitter.text import RETWEET_PREFIX
+from tweetlab.readers.tables.columns import Columns
+from tweetlab.readers.tables.dates import (
+    DateReader,
+    as_offset,
+    id_times,
+    is_date_only,
+    near,
+    without_zone_error,
+)
+from tweetlab.readers.tables.platforms import STATUS_ADDRESS, from_html, is_html, role, with_platform_rules
 
 TEXTS = ("repost_text", "long_text", "text")
 _IDS = ("id", "author_id", "original_id", "original_author_id", "reply_to_id", "reply_to_author_id")
-_KINDS = {
-    **dict.fromkeys(["repost", "retweet", "retweeted", "rt", "reblog"], "repost"),
-    **dict.fromkeys(["quote", "quoted", "quote_tweet", "quote tweet"], "quote"),
-    **dict.fromkeys(["reply", "replied_to"], "reply"),
-    **dict.fromkeys(["post", "original", "tweet"], "post"),
-}
+_STAMPS = ("edited_at", "received_at", "indexed_at", "reposted_at")
+_HEADER_ZONE = re.compile(r"\(((?:GMT|UTC)[+-][\d:]+|[A-Z]{1,3}T|[A-Z][a-z]{3,}/\w+)\)$")
 _TWEET_ID = r"^[1-9][0-9]{8,18}$"  # fewer digits are likelier to be a row's number
 _CLIPPED = r"… https://t\.co/[0-9A-Za-z]{10}$"  # the API cut longer tweets, and linked to the rest
-_RETWEET_PREFIX = f"(?-u){RETWEET_PREFIX}"
+# Tools drop the colon, part the name from its "@", or put a digest in its place.
+_RETWEET_PREFIX = r"(?-u)^(?i:RT) ?@ ?([\w+/]{43}=|\w+(?:[.@-]\w+)*)(?: ?: ?|\s+|$)"
+_NO_ACCOUNT = ["i", "i/web", "_", "x", "twitter", "user", "anyuser"]  # any name will do in a tweet's link
 
 
 def convert(
-    frame: pl.DataFrame, given: Mapping[str, str | int | None], dates: DateReader, last: bool
+    frame: pl.DataFrame, columns: Columns, dates: DateReader, last: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A post for each row, and the cells that it was made from, by role."""
-    columns = recognise(frame.columns, given)
-    if columns.mark:
-        frame = own_exports.unescaped(frame, columns.mark)
-        columns = recognise(frame.columns, given)
+
     sources = {role: frame[name] for role, name in columns.roles.items()}
     written = pl.DataFrame(
         {
@@ -44,8 +46,9 @@ def convert(
     if columns.own:
         made = own_exports.to_posts(written, dates, last)
     else:
-        written = _joined_times(written.with_columns(cells.filled(pl.exclude(TEXTS)).name.keep()))
+        written = _joined_times(written.with_columns(cells.filled(pl.exclude(TEXTS)).name.keep()), columns)
         made = to_posts(written, columns, dates, last)
+        written = written.with_columns(made.select(pl.selectors.starts_with("_")))
         made = made.select(name for name in SCHEMA if name in made)
     spent = {name for role, name in columns.roles.items() if columns.own or _is_spent(role, made, written)}
     others = [one for one in frame if one.name not in spent and one.name != columns.mark and one.count()]
@@ -54,18 +57,22 @@ def convert(
     return made.hstack(extras), written
 
 
-def _joined_times(written: pl.DataFrame) -> pl.DataFrame:
-    """A date, a time of day and a zone may each have a column."""
-    if not {"created_at", "date", "clock"}.issubset(written.columns):
-        return written
-    date, clock = pl.col("date").str.replace(r"[T ]00:00:00$", ""), pl.col("clock")
-    pieces, apart = [date, clock], clock.str.contains(r"^\d\d?:\d\d") & ~date.str.contains(":")
-    if "zone" in written:
-        pieces.append(pl.col("zone").str.extract(r"^([+-]\d\d:?\d\d|[A-Z]{3,4})$"))
-    else:  # another column of whole times may have the zone
-        apart &= pl.col("created_at") == pl.col("date")
-    joined = pl.concat_str(pieces, separator=" ", ignore_nulls=True)
-    return written.with_columns(created_at=pl.when(apart).then(joined).otherwise("created_at"))
+def _joined_times(written: pl.DataFrame, columns: Columns) -> pl.DataFrame:
+    """A date, a time of day and a zone may each have a column, and a header may name the zone."""
+    if {"created_at", "date", "clock"}.issubset(written.columns):
+        date, clock = pl.col("date").str.replace(r"[T ]00:00:00$", ""), pl.col("clock")
+        pieces, apart = [date, clock], clock.str.contains(r"^\d\d?:\d\d") & ~date.str.contains(":")
+        if "zone" in written:
+            pieces.append(as_offset(pl.col("zone")))
+        else:  # another column of whole times may have the zone
+            apart &= (pl.col("created_at") == pl.col("date")) | (pl.col("created_at") == clock)
+        joined = pl.concat_str(pieces, separator=" ", ignore_nulls=True)
+        written = written.with_columns(created_at=pl.when(apart).then(joined).otherwise("created_at"))
+    if zone := _HEADER_ZONE.search(columns.roles.get("created_at", "")):
+        time = pl.col("created_at")
+        is_local = time.str.contains(r"(?i)(?:^|[ T])\d\d?:\d\d(?::[\d.]+)?(?: ?[ap]m)?$")
+        written = written.with_columns(pl.when(is_local).then(time + f" {zone[1]}").otherwise(time))
+    return written
 
 
 def _is_spent(role: str, made: pl.DataFrame, written: pl.DataFrame) -> bool:
@@ -99,63 +106,111 @@ def _extra_name(name: str) -> str:
 
 
 def to_posts(table: pl.DataFrame, columns: Columns, dates: DateReader, last: bool) -> pl.DataFrame:
-    """`table` has a column of text for each role that was found."""
-    table = table.with_columns(_text(table, columns))
-    table = table.with_columns(_ids(table))
+    """`table` has a column of text for each role that was found.
+
+    `_by_id` marks the times that came from ids, and `_hidden` says why a row is no post.
+    """
+    table = _with_plain_text(table, columns)
+    table = table.with_columns(_ids(table, columns))
+    if "target" in table:
+        table = _with_edges_joined(table)
     by_id = id_times(table["id"])
     if "created_at" in table:
         times = dates.read(table["created_at"], by_id, last)
-        table = table.with_columns(created_at=without_zone_error(times, by_id))
-    table = table.with_columns(platform=_platform(table, columns, by_id), kind=_kind(table))
-    table = table.with_columns(_relations(table))
+        table = table.with_columns(
+            created_at=without_zone_error(times, by_id),
+            date_only=is_date_only(table["created_at"], times),
+            _by_id=table["created_at"].is_not_null() & times.is_null() & by_id.is_not_null(),
+        )
+    table = table.with_columns(platform=_platform(table, columns, by_id), kind=_kind(table, columns))
+    if "_by_id" in table:  # a tweet's id holds the time that its cell does not give
+        table = table.with_columns(pl.col("_by_id") & pl.col("platform").eq_missing("twitter"))
+        exact = pl.lit(by_id.cast(TIME).dt.truncate("1s"))
+        table = table.with_columns(created_at=pl.when("_by_id").then(exact).otherwise("created_at"))
+    table = table.with_columns(_relations(table, columns))
     table = table.with_columns(exact_ids(table[name]) for name in _IDS[1:] if name in table)
     table = table.with_columns(cells.counts(table[name]) for name in ("likes", "reposts") if name in table)
-    stamps = (
-        DateReader(dates.dayfirst).read(table[name]) for name in ("edited_at", "received_at") if name in table
+    stamps = (DateReader(dates.dayfirst).read(table[name]) for name in _STAMPS if name in table)
+    return with_platform_rules(table.with_columns(*stamps, **_entities(table)))
+
+
+def _with_plain_text(table: pl.DataFrame, columns: Columns) -> pl.DataFrame:
+    """Each column of text without its escapes or its HTML, whose links go to `linked_urls` and the like."""
+    for name in filter(table.columns.__contains__, TEXTS):
+        text = table[name]
+        if columns.layout and columns.layout.escaped_lines:
+            text = text.str.replace_all(r"\n", "\n", literal=True)
+        plain = unescaped(text)
+        if is_html(text).any():
+            body = from_html(text)
+            plain = body["text"].fill_null(plain).alias(name)
+            table = table.with_columns(
+                pl.coalesce(pl.col(f"^linked_{one}$"), body[one]).alias(f"linked_{one}")
+                for one in ("urls", "mentions")
+            )
+        table = table.with_columns(plain)
+    if "warning" in table:
+        warned = pl.concat_str("warning", "text", separator="\n\n", ignore_nulls=True).str.strip_chars()
+        table = table.with_columns(text=warned)
+    return table
+
+
+def _with_edges_joined(table: pl.DataFrame) -> pl.DataFrame:
+    """Tell each row of a post what any of them knows. Rows with an id merge later, as duplicates do."""
+    post = [name for name in ("id", "author", "created_at", "text") if name in table]
+    table, word = table.with_columns(kind=role(table, "kind")), pl.col("kind")
+    is_telling = cells.kind(word).is_in(["repost", "quote", "reply"])
+    table = table.with_columns(
+        kind=word.filter(is_telling).first().over(post),
+        target=pl.col("target").filter(is_telling & ~word.str.contains("(?i)^mention")).first().over(post),
+        _hidden=pl.when(pl.col("id").is_null(), ~pl.struct(post).is_first_distinct()).then(pl.lit("edge")),
     )
-    return table.with_columns(*stamps, **_entities(table))
+    table = table.drop(name for name in ["repost_id"] if name in table and not table[name].count())
+    return table.with_columns(
+        pl.when(cells.kind(pl.col("kind")) == kind).then("target").alias(name)
+        for kind, name in (
+            ("repost", "repost_author"),
+            ("quote", "quote_author"),
+            ("reply", "reply_to_author"),
+        )
+    )
 
 
-def _role(table: pl.DataFrame, name: str) -> pl.Expr:
-    return pl.col(name) if name in table else pl.lit(None, pl.String)
-
-
-def _text(table: pl.DataFrame, columns: Columns) -> pl.Series:
-    """The fullest text, unescaped."""
-    fuller = [cells.filled(pl.col(name)) for name in TEXTS[:-1] if name in table]
-    text = table.select(pl.coalesce(*fuller, "text").alias("text")).to_series()
-    if columns.family == "twarc-csv":
-        text = text.str.replace_all(r"\n", "\n", literal=True)
-    return unescaped(text)
-
-
-def _ids(table: pl.DataFrame) -> list[pl.Series]:
-    """A post's own link gives back an id that is missing or rounded."""
+def _ids(table: pl.DataFrame, columns: Columns) -> list[pl.Series]:
+    """A post's own link gives back an id that is missing or rounded, and outranks the number of a row."""
     text = table["text"]
     ids = exact_ids(table.get_column("id", default=text.clear(len(text))), text).alias("id")
-    if "permalink" in table and ids.has_nulls():
+    if "permalink" in table:
         linked = table["permalink"].str.extract(cells.PERMALINK, 2)
-        # Or else these are links that the posts share.
-        if 0 < linked.count() == table["permalink"].count() and most_texts(linked, text) == 1:
-            return [ids.fill_null(linked), linked.alias("linked")]
+        if linked.count() and most_texts(linked, text) == 1:  # or else these are links that the posts share
+            is_row_number = "id" in columns.guessed and not ids.str.contains(_TWEET_ID).any()
+            ids = linked.alias("id") if is_row_number else ids.fill_null(linked)
+            return [ids, (linked == ids).alias("linked")]
     return [ids]
 
 
 def _platform(table: pl.DataFrame, columns: Columns, by_id: pl.Series) -> pl.Expr:
     """Posts of one platform are one post if their ids agree, so it is named only where ids are its own."""
-    if columns.family:
-        return pl.lit("twitter")
+    named = role(table, "platform").str.to_lowercase().replace("x", "twitter")
+    if "platform" in columns.chosen:
+        return named
+    if columns.layout and columns.layout.platform:
+        return pl.lit(columns.layout.platform)
     if most_texts(table["id"], table["text"]) > 2:  # ids of accounts or threads, perhaps
         return pl.lit(None, pl.String)
     ids = pl.col("id")
     is_long = ids.str.contains(_TWEET_ID)
-    if columns.speaks_of_tweets or "linked" in table:
+    if "linked" in table:
+        is_tweet = is_long & (pl.col("linked") | columns.speaks_of_tweets)
+    elif columns.layout:  # another platform's numbers are as long
+        is_tweet = pl.lit(False)
+    elif columns.speaks_of_tweets:
         is_tweet = is_long
     elif "created_at" in table:
         is_tweet = is_long & (near(table["created_at"], by_id).sum() > by_id.count() / 2)
     else:
         is_tweet = is_long & (ids.str.len_bytes() >= 17)
-    named = _role(table, "platform").str.to_lowercase().replace("x", "twitter")
+    is_status = ids.str.contains(f"{STATUS_ADDRESS}|^https?://.*/(?:objects|notes)/")
     return (
         pl.when(named.is_not_null())
         .then(pl.when(ids.is_null() | is_long | ids.str.contains("://", literal=True)).then(named))
@@ -163,58 +218,67 @@ def _platform(table: pl.DataFrame, columns: Columns, by_id: pl.Series) -> pl.Exp
         .then(pl.lit("twitter"))
         .when(ids.str.starts_with("at://"))
         .then(pl.lit("bluesky"))
+        .when(is_status)
+        .then(pl.lit("mastodon"))
+        .when(is_long & role(table, "permalink").str.starts_with("https://truthsocial.com/"))
+        .then(pl.lit("truthsocial"))
     )
 
 
 def _reference(table: pl.DataFrame, name: str) -> pl.Expr:
     """Some tools write 0 or -1 for no post."""
-    cell = _role(table, name)
+    cell = role(table, name)
     return pl.when(~cell.is_in(["0", "-1", "0.0", "-1.0"])).then(cell)
 
 
-def _kind(table: pl.DataFrame) -> pl.Expr:
-    named = (
-        _role(table, "kind").str.to_lowercase().replace_strict(_KINDS, default=None, return_dtype=pl.String)
-    )
+def _kind(table: pl.DataFrame, columns: Columns) -> pl.Expr:
+    named = cells.kind(role(table, "kind"))
 
     def said(kind: str, reference: str) -> pl.Expr:
         return (
             (named == kind)
-            | cells.flag(_role(table, f"is_{kind}"))
+            | (cells.flag(role(table, f"is_{kind}")) & named.ne_missing("quote"))
             | _reference(table, reference).is_not_null()
         )
 
     # "RT @name: " decides only where the table does not: people also typed it by hand.
-    is_silent = named.is_null() & cells.flag(_role(table, "is_repost")).is_null() & ("repost_id" not in table)
+    is_silent = named.is_null() & cells.flag(role(table, "is_repost")).is_null() & ("repost_id" not in table)
+    # A post that begins with a mention has an addressee too, so one shows a reply only if nothing else can.
+    addressees = ["reply_to_author_id", "reply_to_author"]
+    can_tell = {"reply_to_id", "is_reply", "thread"} & set(table.columns) and not columns.chosen & {
+        *addressees
+    }
+    is_addressed = pl.any_horizontal(False, *(_reference(table, one).is_not_null() for one in addressees))
+    is_reply = (role(table, "thread") != pl.col("id")) | (is_addressed & named.is_null() & (not can_tell))
     return (
         pl.when(said("repost", "repost_id") | (is_silent & pl.col("text").str.contains(_RETWEET_PREFIX)))
         .then(pl.lit("repost"))
-        .when(said("quote", "quote_id") | ((named == "reply") & _role(table, "original_id").is_not_null()))
+        .when(said("quote", "quote_id") | ((named == "reply") & role(table, "original_id").is_not_null()))
         .then(pl.lit("quote"))
-        .when(said("reply", "reply_to_id") | (_role(table, "thread") != pl.col("id")))
+        .when(said("reply", "reply_to_id") | is_reply)
         .then(pl.lit("reply"))
         .otherwise(pl.lit("post"))
     )
 
 
-def _is_clipped(table: pl.DataFrame) -> pl.Expr:
+def _is_clipped(table: pl.DataFrame, text: pl.Expr) -> pl.Expr:
     """Was the text cut to 140 characters?"""
-    text = pl.col("text")
     length = text.str.len_chars()
     old_style = text.str.ends_with("...") & length.is_between(137, 140)
-    is_cut_repost = text.str.starts_with("RT @") & (text.str.ends_with("…") | old_style)
+    is_cut_repost = text.str.contains(_RETWEET_PREFIX) & (text.str.ends_with("…") | old_style)
     looks_cut = text.str.contains(_CLIPPED) & length.is_between(100, 142)
-    said_cut = cells.flag(_role(table, "truncated")) & text.str.contains(r"…|\.\.\.")
-    fuller = [cells.filled(pl.col(name)).is_not_null() for name in TEXTS[:-1] if name in table]
-    return (
-        is_cut_repost | (pl.coalesce(said_cut, looks_cut) & ~pl.any_horizontal(False, *fuller))
-    ).fill_null(False)
+    said_cut = cells.flag(role(table, "truncated")) & text.str.contains(r"…|\.\.\.")
+    return (is_cut_repost | pl.coalesce(said_cut, looks_cut)).fill_null(False)
 
 
-def _relations(table: pl.DataFrame) -> list[pl.Expr]:
-    """The text without its "RT @name: ", and the posts and accounts that a post refers to."""
-    text, is_repost = pl.col("text"), pl.col("kind") == "repost"
+def _relations(table: pl.DataFrame, columns: Columns) -> list[pl.Expr]:
+    """The fullest text without its "RT @name: ", and the posts and accounts that a post refers to."""
+    is_repost = pl.col("kind") == "repost"
+    source = pl.when(is_repost).then(cells.filled(role(table, "repost_text")))
+    longer = cells.filled(role(table, "long_text"))
+    text = pl.coalesce(longer, "text")
     reposted = pl.when(is_repost).then(text)
+    is_clipped = _is_clipped(table, text) & source.is_null() & (longer.is_null() | is_repost)
 
     def original(fact: str) -> pl.Expr:
         found = pl.when(is_repost).then(_reference(table, f"repost_{fact}"))
@@ -223,8 +287,10 @@ def _relations(table: pl.DataFrame) -> list[pl.Expr]:
         )
 
     made = {
-        "text": pl.coalesce(reposted.str.replace(_RETWEET_PREFIX, ""), text),
-        "truncated": _is_clipped(table),
+        "text": pl.coalesce(source, reposted.str.replace(_RETWEET_PREFIX, ""), text),
+        "truncated": cells.flag(pl.col("truncated"))
+        if "truncated" in columns.chosen & {*table.columns}
+        else is_clipped,
         "original_id": original("id").str.replace(f"{cells.PERMALINK}.*", "$2"),
         "original_author_id": original("author_id"),
         "original_author": pl.coalesce(
@@ -235,7 +301,19 @@ def _relations(table: pl.DataFrame) -> list[pl.Expr]:
     }
     if "author" in table:
         made["author"] = cells.handle(pl.col("author"))
-    # A post that only begins with a mention has an addressee, and is no reply.
+    elif "linked" in table and "author" not in columns.chosen:
+        name = pl.when("linked").then("permalink").str.extract(cells.PERMALINK)
+        made["author"] = pl.when(~name.is_in(_NO_ACCOUNT)).then(name)
+    account = role(table, "author_id")
+    if "author_id" in table or "author" in table:
+        made["author_id"] = pl.coalesce(
+            pl.when(~cells.is_placeholder(account)).then(account), cells.account_id(role(table, "author"))
+        )
+    if "lang" in table:  # Bluesky lists several
+        made["lang"] = pl.coalesce(pl.col("lang").str.extract(r"""^(?:\[|c\()["']?([\w-]+)"""), "lang")
+    if "visibility" in table:
+        is_direct = pl.col("visibility").str.to_lowercase() == "direct"
+        made["_hidden"] = pl.when(is_direct).then(pl.lit("direct")).otherwise(role(table, "_hidden"))
     is_reply = ~is_repost & (_reference(table, "reply_to_id").is_not_null() | (pl.col("kind") == "reply"))
     for name in "reply_to_id", "reply_to_author_id", "reply_to_author":
         if name in table:
@@ -261,4 +339,8 @@ def _entities(table: pl.DataFrame) -> dict[str, pl.Expr]:
         "urls": pl.coalesce(outside, none),
         "media": cells.media(pl.col("media")),
     }
-    return {name: value for name, value in made.items() if name in table}
+    made = {name: value for name, value in made.items() if name in table}
+    for name in "urls", "mentions":
+        if f"linked_{name}" in table:
+            made[name] = pl.coalesce(f"linked_{name}", *([made[name]] if name in made else []))
+    return made

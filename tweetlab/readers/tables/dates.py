@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -21,7 +22,9 @@ _RESPELLINGS = {  # of clocks, as spreadsheets write them in the Nordic countrie
     rf"(?:오후|下午|午後) ?({_CLOCK})": "${1} PM",
 }
 _HALF_DAY = re.compile(r"1:00\s*[ap]\.?m\b", re.IGNORECASE)
-_NOISE = re.compile(r"\(.*\)|[·@]| - |\b(?:GMT|UTC)(?=[+-]\d)")
+# A zone's name in brackets adds nothing to an offset before it.
+_NOISE = re.compile(r"(?<=[+-]\d{4}) ?\(.*\)|(?<=[+-]\d\d:\d\d) ?\(.*\)|[()·@]| - |\b(?:GMT|UTC)(?=[+-]\d)")
+_PLACE = re.compile(r"\[?\b([A-Z][a-z]{3,}(?:/[A-Z][\w-]+)+)]?\s*$")  # as Europe/Berlin
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "WET": 0}
 _ZONES |= {
     "WEST": 1,
@@ -48,6 +51,27 @@ def id_times(ids: pl.Series) -> pl.Series:
     number = pl.col("id").cast(pl.Int64, strict=False)
     moment = pl.when(number > 3 * 10**10).then((number // 2**22 + _SNOWFLAKE_EPOCH_MS) * 1_000)
     return ids.to_frame("id").select(moment).to_series()
+
+
+def as_offset(zone: pl.Expr) -> pl.Expr:
+    """A column of zones, in which a spreadsheet may have made the number 530 of +0530.
+
+    >>> pl.select(as_offset(pl.lit(pl.Series(["530", "-500.0", "2", "+01:00", "IST"])))).to_series().to_list()
+    ['+0530', '-0500', '+0200', '+01:00', 'IST']
+    """
+    number = zone.str.extract(r"^([+-]?\d{1,4})(?:\.0)?$").cast(pl.Int64)
+    digits = (
+        pl.when(number.abs() <= 14).then(number * 100).otherwise(number).abs().cast(pl.String).str.zfill(4)
+    )
+    return pl.coalesce(pl.when(number < 0).then(pl.lit("-")).otherwise(pl.lit("+")) + digits, zone)
+
+
+def is_date_only(written: pl.Series, times: pl.Series) -> pl.Series:
+    """Which cells had no time of day. pandas and spreadsheets give all such dates a 00:00:00."""
+    is_midnight = times.cast(pl.Int64) % _DAY == 0
+    if is_midnight.any() and not (is_midnight.all() and times.count() > 1):
+        is_midnight &= ~written.str.contains(r":|^\d{9}")
+    return is_midnight.fill_null(False)
 
 
 def near(times: pl.Series, by_id: pl.Series) -> pl.Series:
@@ -205,16 +229,18 @@ def _read_day(day: str) -> tuple[int | None, int | None, bool]:
 def _parse(text: str) -> int | None:
     from dateutil import parser
 
-    def zone(name: str | None, offset: int | None) -> int:
-        return offset if offset is not None else _ZONES[name] * 3_600 if name else 0
+    def zone(name: str | None, offset: int | None) -> int | None:
+        return offset if offset is not None else _ZONES[name] * 3_600 if name else None
 
     try:
+        place = _PLACE.search(text)
+        text, local = (text[: place.start()], ZoneInfo(place[1])) if place else (text, None)
         # A date that lacks its year, month or day would come out differently under the two defaults.
         one, other = (
             parser.parse(text, default=default, tzinfos=zone)
             for default in (dt.datetime(2000, 1, 1), dt.datetime(2004, 3, 2))
         )
-        moment = one if one.tzinfo else one.replace(tzinfo=dt.UTC)
+        moment = one if one.tzinfo else one.replace(tzinfo=local or dt.UTC)
         return int(moment.timestamp()) * 10**6 if one == other else None
     except (ValueError, ArithmeticError, KeyError):
         return None

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import polars as pl
@@ -23,6 +23,7 @@ from tweetlab.readers.tables.columns import (
     Header,
     describe_lack,
     find_header,
+    is_grid,
     recognise,
 )
 from tweetlab.readers.tables.table import Table
@@ -37,6 +38,7 @@ _QUOTINGS: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"quoting": csv.QUO
 
 BLOCK_BYTES = 8 << 20
 _TABLE_NAME = re.compile(r"\.(?:csv|tsv|tab|psv)(?:\.\w+)?$", re.IGNORECASE)
+_OPEN_ESCAPE = re.compile(r"&#?\w{1,8}$")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -213,28 +215,55 @@ def _first_rows(document: Document) -> Iterator[tuple[str, bool, list[list[str]]
 def _dialect(document: Document) -> tuple[Header, Dialect] | None:
     given, found = document.options.get("columns", {}), []
     for separator, spaced, rows, ends in _first_rows(document):
-        if header := find_header(rows, given):
-            roles = recognise(header.names, given).roles
+        header = find_header(rows, given)
+        if header and (header.guesses is None or _parts_cells(separator, rows, document)):
+            roles = recognise(header.names, given, guesses=header.guesses).roles
             needed = max(map(header.names.index, roles.values())) + 1
             found.append((header, Dialect(header.names, separator, spaced, ends[header.rows], needed)))
     return max(found, key=lambda pair: (pair[0].known, len(pair[0].names)), default=None)
+
+
+def _parts_cells(separator: str, rows: list[list[str]], document: Document) -> bool:
+    """With no header to go by: is this a table's separator, and not the punctuation of lines of prose?"""
+    rows = [row for row in rows if any(row)]
+    if len(rows[0]) == 1:  # a lone column, whose cells may be quoted
+        is_lone = not any(_is_wide(one, others) for one, _, others, _ in _first_rows(document))
+        return separator == "," and is_lone and bool(_TABLE_NAME.search(document.name))
+    return any(document.options.get("columns", {}).values()) or _is_wide(separator, rows)
+
+
+def _is_wide(separator: str, rows: list[list[str]]) -> bool:
+    """Prose has a space after its commas, and its semicolons may end escapes."""
+    rows = [row for row in rows if any(row)]
+    if not rows or len(rows[0]) == 1 or not is_grid(rows):
+        return False
+    pairs = [pair for row in rows for pair in pairwise(row)]
+    prose = sum(bool(after.startswith(" ") or _OPEN_ESCAPE.search(before)) for before, after in pairs)
+    has_labels = any(not any(" " in cell.strip() for cell in column) for column in zip(*rows, strict=False))
+    return separator == "\t" or prose < len(pairs) / 2 or (has_labels and len(rows) > 3)
+
+
+def _is_plain_text(document: Document) -> bool:
+    is_binary = b"\0" in document.head[:1_024] and not document.head.startswith(_UTF16_MARKS)
+    return not is_binary and not document.name.lower().endswith((".md", ".rst", ".html"))
 
 
 def _matches(document: Document) -> bool:
     """Under another name than a table's, the header must be unmistakable: a README may hold a table too."""
     if _TABLE_NAME.search(document.name):
         return True
-    is_binary = b"\0" in document.head[:1_024] and not document.head.startswith(_UTF16_MARKS)
-    if is_binary or document.name.lower().endswith((".md", ".rst", ".html")):
+    if not _is_plain_text(document):
         return False
     try:
         found = _dialect(document)
     except ValueError:
         return False
-    if not found:
-        return False
-    header = found[0]
-    return header.known > 2 or (header.rows <= 1 and (len(header.names) > 1 or "columns" in document.options))
+    if not found:  # it is read for the message that says what it lacks
+        return document.is_named and any(_is_wide(one, rows) for one, _, rows, _ in _first_rows(document))
+    header, is_meant = found[0], document.is_named or "columns" in document.options
+    if header.guesses is not None and not is_meant:  # a log has times and prose too
+        return "id" in header.guesses
+    return header.known > 2 or (header.rows <= 1 and (len(header.names) > 1 or is_meant))
 
 
 def _read(document: Document, batch: Batch) -> None:
@@ -243,8 +272,9 @@ def _read(document: Document, batch: Batch) -> None:
         if any(rows):
             batch.note(describe_lack(max(rows, key=len)))
         return
-    dialect = found[1]
-    table = Table(dialect.names, "tsv" if dialect.separator == "\t" else "csv", document.options, batch)
+    header, dialect = found
+    medium = "tsv" if dialect.separator == "\t" else "csv"
+    table = Table(dialect.names, medium, document.options, batch, header.guesses)
     try:
         blocks = _utf8(iter(partial(document.stream.read, BLOCK_BYTES), b""), batch)
         for frame in read_frames(blocks, dialect, batch):
@@ -253,4 +283,26 @@ def _read(document: Document, batch: Batch) -> None:
         table.finish()
 
 
+def _is_lines(document: Document) -> bool:
+    """In a folder such a file may be a note or a log, so it must be named, or asked for by `columns=`."""
+    is_meant = document.is_named or document.options.get("columns", {}).get("text") == 0
+    is_markup = re.match(rb"\W{0,3}\s*(?:<[!?a-zA-Z]\S*[ >].*>|%PDF|\{\\rtf)", document.head[:1_024])
+    return is_meant and _is_plain_text(document) and bool(document.head.strip()) and not is_markup
+
+
+def _read_lines(document: Document, batch: Batch) -> None:
+    table, rest = Table(["0"], "a post a line", document.options, batch, {"text": 0}), b""
+    try:
+        for block in chain(_utf8(iter(partial(document.stream.read, BLOCK_BYTES), b""), batch), [b"\n"]):
+            *lines, rest = (rest + block).replace(b"\r", b"\n").split(b"\n")
+            if max(map(len, [rest, *lines])) > MAX_ROW_BYTES:
+                raise ValueError(f"a line is over the limit of {MAX_ROW_BYTES >> 20} MB")
+            table.add(
+                pl.DataFrame({"0": [one.decode(errors="replace").strip() for one in lines]}, {"0": pl.String})
+            )
+    finally:
+        table.finish()
+
+
 FORMAT = FileFormat(_matches, _read)
+LINES_FORMAT = FileFormat(_is_lines, _read_lines)

@@ -8,13 +8,20 @@ import polars as pl
 
 from tweetlab.base.frames import as_text
 from tweetlab.readers.batch import AuditNote, Batch
-from tweetlab.readers.tables.columns import describe_lack, fold, recognise
+from tweetlab.readers.tables import cells, own_exports
+from tweetlab.readers.tables.columns import Columns, Given, describe_lack, fold, recognise
 from tweetlab.readers.tables.conversion import convert
 from tweetlab.readers.tables.dates import AmbiguousDates, DateReader
+from tweetlab.readers.tables.evidence import bears_out
+from tweetlab.readers.tables.reading import describe_losses, describe_reading
 
 FRAME_ROWS = 50_000
-_UNREAD = {"created_at": "posts whose time could not be read", "id": "posts whose id has been rounded"}
-_UNREAD |= {name: f"posts whose count of {name} could not be read" for name in ("likes", "reposts")}
+_JUDGED_ROWS = 5_000
+_HIDDEN = {
+    "direct": "direct messages, which are never posts",
+    "edge": "further edges of a post that has no id",
+    "withheld": "notices that stand in for withheld posts",
+}
 _FRAME_BYTES = 64 << 20
 _MAX_WAITING_BYTES = 512 << 20  # of rows that wait for a date that shows the order of day and month
 
@@ -22,11 +29,19 @@ _MAX_WAITING_BYTES = 512 << 20  # of rows that wait for a date that shows the or
 class Table:
     """Give it frames with the header's columns, and then call `finish`."""
 
-    def __init__(self, header: Sequence[str], medium: str, options: Mapping[str, Any], batch: Batch) -> None:
-        self.header, self.medium, self.batch = header, medium, batch
+    def __init__(
+        self,
+        header: Sequence[str],
+        medium: str,
+        options: Mapping[str, Any],
+        batch: Batch,
+        guesses: Given | None = None,
+    ) -> None:
+        self.header, self.medium, self.batch, self.guesses = header, medium, batch, guesses
         self.given = options.get("columns", {})
-        self.columns = recognise(header, self.given)
-        self.dates = DateReader(options.get("dayfirst"))
+        layout = recognise(header, self.given).layout
+        self.dates = DateReader(options.get("dayfirst", layout and layout.dayfirst))
+        self._verdicts: dict[tuple[str, str], bool] = {}
         self._gathered: list[pl.DataFrame] = []  # since each conversion has a fixed cost
         self._waiting: list[tuple[int, pl.DataFrame]] = []
         self._rows, self._is_empty = 0, True
@@ -50,6 +65,8 @@ class Table:
             return
         frame, orders = pl.concat(frames, rechunk=True), len(self.dates.orders)
         self._is_empty = False
+        if mark := recognise(frame.columns, self.given).mark:
+            frame = own_exports.unescaped(frame, mark)
         if not self._rows and not self._introduce(frame):
             self.batch.skip(len(frame))
             return
@@ -58,21 +75,36 @@ class Table:
             if not self._waiting:
                 self._put(start, frame, last=False)
                 return
-            convert(frame, self.given, self.dates, last=False)  # only for its evidence: posts stay in order
+            convert(frame, self._columns(frame), self.dates, last=False)  # only for its evidence
         self._waiting.append((start, frame))
         if len(self.dates.orders) > orders or _size(f for _, f in self._waiting) > _MAX_WAITING_BYTES:
             self._release()
 
+    def _columns(self, frame: pl.DataFrame) -> Columns:
+        """A weak name is judged once, by the first rows in which its column has values."""
+
+        def believes(role: str, name: str, text: str | None) -> bool:
+            if (role, name) not in self._verdicts:
+                rows = pl.DataFrame({"cell": as_text(frame[name]), "text": as_text(frame[text or name])})
+                rows = rows.with_columns(cells.filled(pl.col("cell"))).drop_nulls("cell")
+                rows = rows.filter(pl.col("cell") != name).gather_every(len(rows) // _JUDGED_ROWS + 1)
+                if rows.is_empty():
+                    return False
+                self._verdicts[role, name] = bears_out(role, fold(name), *rows)
+            return self._verdicts[role, name]
+
+        return recognise(frame.columns, self.given, believes, self.guesses)
+
     def _introduce(self, frame: pl.DataFrame) -> bool:
-        """Say in the audit what the table is. In a list of accounts, "tweets" is a count."""
-        name, family = self.columns.roles.get("text"), self.columns.family
-        is_sure = family or "text" in self.given or "text" in fold(name or "")
-        if not name or not (is_sure or as_text(frame[name]).str.contains(r"[^\d\s.,KM]").any()):
+        """Say in the audit what the table is. In a list of accounts, "tweet" may be a count."""
+        columns = self._columns(frame)
+        name, layout = columns.roles.get("text"), columns.layout
+        is_sure = layout or "text" in self.given or "text" in fold(name or "")
+        if not name or not (is_sure or bears_out("text", name, as_text(frame[name]), as_text(frame[name]))):
             self.batch.note(describe_lack(self.header))
             return False
-        self.batch.name_format(f"{family} ({self.medium})" if family else self.medium)
-        for role in filter(self.columns.chosen.__contains__, self.given):
-            self.batch.note(AuditNote(f"{role} from {self.given[role]!r}", "column chosen", role))
+        self.batch.name_format(f"{layout.name} ({self.medium})" if layout else self.medium)
+        self.batch.tally.is_export |= columns.own
         return True
 
     def _release(self) -> None:
@@ -84,22 +116,32 @@ class Table:
                 self.batch.reject(0, str(error), len(frame))
 
     def _put(self, start: int, frame: pl.DataFrame, last: bool) -> None:
-        made, written = convert(frame, self.given, self.dates, last)
-        is_post = self._account(start, frame, made)
-        for role in sorted(_UNREAD.keys() & written.columns):
-            if len(unread := written[role].filter(is_post & made[role].is_null()).drop_nulls()):
-                self.batch.note(AuditNote(_UNREAD[role], "values lost", role, len(unread), unread[0]))
-        self.batch.add_frame(made if is_post.all() else made.filter(is_post))
+        columns = self._columns(frame)
+        made, written = convert(frame, columns, self.dates, last)
+        is_post = self._account(start, frame, made, columns)
+        if "_hidden" in written:
+            for reason, count in (
+                written["_hidden"].filter(is_post).drop_nulls().value_counts().sort("_hidden").rows()
+            ):
+                self.batch.skip(count)
+                self.batch.note(AuditNote(_HIDDEN[reason], "posts skipped", reason, count))
+            is_post &= written["_hidden"].is_null()
+        if not is_post.all():
+            made, written = made.filter(is_post), written.filter(is_post)
+        notes = describe_reading(columns, self.given, made) if not start else []
+        for note in [*notes, *describe_losses(columns, written, made)]:
+            self.batch.note(note)
+        self.batch.add_frame(made)
         self.batch.checkpoint()
 
-    def _account(self, start: int, frame: pl.DataFrame, made: pl.DataFrame) -> pl.Series:
+    def _account(self, start: int, frame: pl.DataFrame, made: pl.DataFrame, columns: Columns) -> pl.Series:
         """Which rows are posts. Empty rows are no records, and a repeated header is not a post."""
-        text, roles = made["text"], self.columns.roles
+        text, roles = made["text"], columns.roles
         is_post = text.str.contains(r"\S").fill_null(False)
         if not is_post.all():
             has_content = pl.any_horizontal([as_text(c).str.contains(r"\S").fill_null(False) for c in frame])
             is_empty = ~pl.select(has_content).to_series()
-            if self.columns.own:
+            if columns.own:
                 is_post = ~is_empty
             elif "id" in made and "created_at" in made:  # a picture without words
                 is_post |= made["id"].is_not_null() & made["created_at"].is_not_null()

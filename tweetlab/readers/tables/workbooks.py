@@ -30,7 +30,10 @@ def _read(document: Document, batch: Batch) -> None:
             if any(top):
                 batch.note(f"sheet {name!r} is {describe_lack(top[0])}")
             continue
-        table, body = Table(header.names, "xlsx", document.options, batch), chain(first[header.rows :], rows)
+        table, body = (
+            Table(header.names, "xlsx", document.options, batch, header.guesses),
+            chain(first[header.rows :], rows),
+        )
         while block := list(islice(body, FRAME_ROWS)):
             columns = ([*map(_spell, column)] for column in zip(*block, strict=True))
             table.add(pl.DataFrame(list(columns), dict.fromkeys(header.names, pl.String), orient="col"))
