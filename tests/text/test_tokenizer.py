@@ -96,7 +96,7 @@ def test_emoticons_can_be_dropped():
     assert Tokenizer(emoticons=False)("fun :D 🎉 <3") == ["fun", "🎉"]
 
 
-@pytest.mark.parametrize("settings", [{"language": "klingon"}, {"language": 3}, {"stopwords": "english"}])
+@pytest.mark.parametrize("settings", [{"language": "elvish"}, {"language": 3}, {"stopwords": "english"}])
 def test_a_wrong_setting_is_named(settings):
     with pytest.raises(TweetlabError, match=f"{next(iter(settings))}="):
         Tokenizer(**settings)

@@ -10,7 +10,7 @@ import msgspec
 import polars as pl
 from xxhash import xxh3_128_hexdigest
 
-from tweetlab.text import entities
+from tweetlab.text import entities, languages
 
 TIME = pl.Datetime("us", "UTC")
 WORDS = pl.List(pl.String)
@@ -106,7 +106,7 @@ def complete(frame: pl.DataFrame) -> pl.DataFrame:
             pl.col("media").fill_null([]),
             pl.col("text").fill_null(""),
             pl.col("kind").fill_null("post"),
-            pl.col("lang").str.to_lowercase(),
+            languages.normalized_column(frame["lang"]),
             author_id=pl.coalesce("author_id", "author"),
         )
         .select(*SCHEMA, pl.exclude(*SCHEMA))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from tweetlab.base.errors import TweetlabError
+from tweetlab.text.languages import normalized
 from tweetlab.text.rules import UNSPACED
 
 MAX_TOKENS = 500
@@ -78,7 +79,7 @@ def has_any_tag(tags: Sequence[str]) -> pl.Expr:
 
 
 def in_any_language(languages: Sequence[str]) -> pl.Expr:
-    """The code "en" takes in "en-GB"; "en-GB" is only itself."""
+    """The code "en" takes in "en-GB"; "en-GB" is only itself. A name or an older code will do."""
     lang = pl.col("lang")
-    codes = [name.lower().replace("_", "-") for name in languages]
+    codes = [normalized(name) for name in languages]
     return lang.is_in(codes) | lang.str.extract(r"^([a-z]+)").is_in(codes)

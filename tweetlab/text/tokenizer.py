@@ -42,7 +42,7 @@ class Tokenizer:
             if not isinstance(self.language, str) or not languages.is_known(self.language):
                 raise TweetlabError(
                     f"language={self.language!r} is not a language that tweetlab knows. Give None for each "
-                    f"post's own, a code such as 'de', or one of: {', '.join(sorted(languages.KNOWN))}"
+                    "post's own, a code such as 'de', or a name such as 'German'."
                 )
             object.__setattr__(self, "language", languages.language_name(self.language))
         if isinstance(self.stopwords, str | Integral):

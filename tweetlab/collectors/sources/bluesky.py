@@ -19,6 +19,7 @@ from tweetlab.readers.batch import Gap
 from tweetlab.readers.bluesky import Envelope, envelope_of
 from tweetlab.readers.json.raw import one_line, to_line
 from tweetlab.readers.record import Deletion
+from tweetlab.text.languages import normalized
 
 V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
 ENDPOINT = f"wss://jetstream.us-east.bsky.network{V2_PATH}"
@@ -228,7 +229,7 @@ class BlueskySearch(Source):
         params = {"q": self._query, "limit": 100, "sort": "latest", "cursor": place.get("token")}
         params |= {name: iso(place[name]) for name in ("since", "until") if place[name] is not None}
         if len(self._selection.lang) == 1:
-            params["lang"] = self._selection.lang[0]
+            params["lang"] = normalized(self._selection.lang[0])
         reply = self._session.get("/xrpc/app.bsky.feed.searchPosts", params=params)
         self._session.raise_if_passing(reply)
         if self._session.token and not is_fresh and not reply.ok and "ExpiredToken" in reply.text:

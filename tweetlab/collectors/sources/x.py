@@ -20,6 +20,7 @@ from tweetlab.collectors.sources.source import Cursor, Delivery, Source, log
 from tweetlab.collectors.sources.streaming import stream_lines
 from tweetlab.readers.json.editing import split_page
 from tweetlab.readers.json.raw import to_line
+from tweetlab.text.languages import normalized
 
 ENDPOINT = "https://api.x.com"
 DEFAULT_BUDGET = 2_000
@@ -50,6 +51,7 @@ _RECENT_SECONDS = 7 * 86_400 - 120
 _FIRST_POST = 1_142_899_200  # 21 March 2006; without a start, the archive gives only 30 days
 RULE_TAG = "tweetlab"
 _DELAY_SECONDS = 15  # between a post's creation and its arrival on the stream
+_OLDER_CODES = {"id": "in", "he": "iw"}  # X still knows these languages by them
 
 
 def build_query(selection: Selection) -> str:
@@ -60,7 +62,9 @@ def build_query(selection: Selection) -> str:
     """
     if not (selection.query or selection.tags):
         raise TweetlabError("X needs tags or a query. A pattern only sorts the posts that those bring.")
-    languages = [f"lang:{code}" for code in selection.lang]
+    languages = [
+        f"lang:{_OLDER_CODES.get(code, code)}" for code in dict.fromkeys(map(normalized, selection.lang))
+    ]
     groups = [
         group for group in ([selection.query or ""], list(selection.spelled_tags), languages) if any(group)
     ]
