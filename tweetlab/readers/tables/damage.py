@@ -73,11 +73,10 @@ def mend(texts: pl.Series) -> tuple[pl.Series, dict[str, int]]:
 
 
 def _mend(text: str, from_json: Callable[[str], str]) -> tuple[str, list[str]]:
-    unescape = ("Python's b'…' around the text", _from_python_bytes)
-    if not _PYTHON_BYTES.fullmatch(text):
-        unescape = (r"JSON's escapes, such as \u00e9 and \n", from_json)
-    steps = [
-        unescape,
+    steps: list[tuple[str, Callable[[str], str]]] = [
+        ("Python's b'…' around the text", _from_python_bytes)
+        if _PYTHON_BYTES.fullmatch(text)
+        else (r"JSON's escapes, such as \u00e9 and \n", from_json),
         ("R's escapes, such as <U+00E9> and <f0><9f>", _from_r_escapes),
         ("UTF-8 read in another encoding", _from_mojibake),
     ]
