@@ -14,6 +14,7 @@ from tests.collectors import stored
 from tests.collectors.fake_bluesky import FakeJetstream, uri
 from tests.promises import study
 from tests.samples import START, write_lines
+from tweetlab.text.tokenizer import VERSION
 
 IDS = [post["id_str"] for post in study.POSTS]
 TEXTS = [post["text"] for post in study.POSTS]
@@ -28,6 +29,7 @@ COUNTS = {
     for n, name in enumerate(IDS)
 }
 NEW_COUNTS = [Counter(["wet", "socks", "rain", "☔"]), Counter(["sledges"])]
+OLDER_TOKENIZER = f"version 1 of the tokenizer.* version {VERSION}"
 
 
 @pytest.fixture(autouse=True)
@@ -89,7 +91,8 @@ def test_features_open_and_transform_new_text():
     assert cells(features.matrix(), features.vocabulary) == list(COUNTS.values())
     assert (features.ids.tolist(), features.labels.tolist()) == (IDS, ["#rain", "#snow"] * 12)
     assert features.user_names[features.users].tolist() == [str(n % 6) for n in range(24)]
-    assert cells(features.transform(study.NEW_TEXTS), features.vocabulary) == NEW_COUNTS
+    with pytest.warns(tl.TweetlabWarning, match=OLDER_TOKENIZER):
+        assert cells(features.transform(study.NEW_TEXTS), features.vocabulary) == NEW_COUNTS
     assert (tl.from_bidmat("bidmat", "again").matrix() != features.matrix()).nnz == 0
 
 
@@ -108,7 +111,8 @@ def test_a_split_opens_and_weighs_new_text():
     assert sorted([*train.ids, *test.ids]) == IDS and not set(train.users) & set(test.users)
     for side in train, test:
         assert cells(side.matrix(), side.vocabulary) == [weighed(COUNTS[name]) for name in side.ids]
-    assert cells(test.transform(study.NEW_TEXTS), test.vocabulary) == list(map(weighed, NEW_COUNTS))
+    with pytest.warns(tl.TweetlabWarning, match=OLDER_TOKENIZER):
+        assert cells(test.transform(study.NEW_TEXTS), test.vocabulary) == list(map(weighed, NEW_COUNTS))
 
 
 def test_features_are_replaced_in_place_and_are_not_taken_for_posts():
@@ -151,11 +155,10 @@ def test_a_deposit_opens_and_its_key_gives_the_same_pseudonyms():
 
 
 @pytest.mark.parametrize("folder", ["features", "split"])
-def test_a_later_tokenizer_reads_new_text_under_the_stored_settings_and_says_so_once(folder, monkeypatch):
-    monkeypatch.setattr("tweetlab.text.tokenizer.VERSION", 99)
+def test_a_later_tokenizer_reads_new_text_under_the_stored_settings_and_says_so_once(folder):
     stored = tl.load_features(folder)
     sides = [stored] * 2 if folder == "features" else stored
-    with pytest.warns(tl.TweetlabWarning, match="version 1 of the tokenizer.* version 99") as said:
+    with pytest.warns(tl.TweetlabWarning, match=OLDER_TOKENIZER) as said:
         rows = [cells(side.transform("Sledges and socks"), side.vocabulary) for side in sides]
     assert len(said) == 1 and rows[0] == rows[1]
     assert set(rows[0][0]) == {"sledges", "socks"} & set(stored.vocabulary) != set()

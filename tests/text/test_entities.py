@@ -48,6 +48,26 @@ def test_twitter_text_cases(shared, section, find):
         assert [name[1:] for name in found] == DIFFERENT.get(case["text"], names), case["description"]
 
 
+def test_twitter_text_cashtags(shared):
+    cases = yaml.safe_load((shared / "reference/extract.yml").read_bytes())["tests"]["cashtags"]
+    found = [[token[1:] for kind, token in scan(case["text"]) if kind == "cashtag"] for case in cases]
+    assert found == [case["expected"] for case in cases]
+
+
+def test_glued_links_are_parted_and_clipped_ones_left_out():
+    text = "#fogpic.twitter.com/a @bohttp:// example.es/b www.example.org/articles/202..."
+    assert find_entities(pl.Series([text])).row(0) == (
+        ["#fog"],
+        ["@bo"],
+        ["pic.twitter.com/a", "http://example.es/b"],
+    )
+
+
+def test_a_spaced_link_is_joined_before_glued_ones_are_parted():
+    text = "http:// pic.twitter.com/a"
+    assert [link for _, link in scan(text)] == apply(urls, [text])[0] == ["http://pic.twitter.com/a"]
+
+
 def test_hashtags_equal_twitters_own(shared):
     with gzip.open(shared / "posts/nltk/positive_tweets.json.gz") as lines:
         tweets = [json.loads(line) for line in lines]

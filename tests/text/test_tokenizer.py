@@ -33,6 +33,26 @@ plain = Tokenizer(stem=False, stopwords=False)
         ("pic.twitter.com/AbC bbc.co.uk youtu.be/Xy", "pic.twitter.com/AbC bbc.co.uk youtu.be/Xy"),
         ("https://t.co/ab… http://exam… https:/… http… a.com/lo…", ""),
         ("https://t.co/abcdeFGHIJ… well… well...", "https://t.co/abcdeFGHIJ well well"),
+        ("#fog_http://a.org/b @bohttps://t.co/x", "#fog_ http://a.org/b @bo https://t.co/x"),
+        ("todayhttps://t.co/xhttps://t.co/y", "today https://t.co/x https://t.co/y"),
+        ("fogpic.twitter.com/a #Fog.pic.x.com/b", "fog pic.twitter.com/a #fog pic.x.com/b"),
+        (
+            "http://a.org/pic.twitter.com/b https://pic.x.com/c",
+            "http://a.org/ pic.twitter.com/b https://pic.x.com/c",
+        ),
+        ("https://a.org/1/http://b.org/?u=http://c.org", "https://a.org/1/http://b.org/?u=http://c.org"),
+        ("#foghttp:// a.es/b https://www. b.it http:// is", "#fog http://a.es/b https://www.b.it is"),
+        ("see www.example.org/articles/202... (a.news/watch?v=abcd...) now", "see now"),
+        ("a.org/articles/20.... a.org/wiki/Fog_(we... a-very-long-name.example.org/ti...", ""),
+        (
+            "a.org... bit.ly/AbC123... so https://a.org/articles/202...",
+            "a.org bit.ly/AbC123 so https://a.org/articles/202",
+        ),
+        (
+            "pic.twitter.com/AbCd123456... a.org/fog/compare/v1...v2",
+            "pic.twitter.com/AbCd123456 a.org/fog/compare/v1...v2",
+        ),
+        ("$CAT's ($BRK.B),$f/$GM...$T $5 $5m A$AP US$", "$cat s $brk.b $f $gm $t 5 5m a ap us"),
         ("RT @Bob: .@Ann's ＠Cy ＃Rain #1 C#", "rt @bob @ann s @cy #rain 1 c"),
         ("@Jo.bsky.social. @jo@Mas.to, @bob.Thanks", "@jo.bsky.social @jo@mas.to @bob thanks"),
         ("@my-name.bsky.social님 @nytimes.com", "@my-name.bsky.social 님 @nytimes.com"),
@@ -58,6 +78,7 @@ def test_tokens(text, tokens):
     ("text", "lang", "terms"),
     [
         ("The Tories are running #Running @Running", None, "tori run #running @running"),
+        ("$CATS cats $ALL all", "en", "$cats cat $all"),
         ("I’m sure that's it, we can't", "en", "sure"),
         ("the houses", "und", "hous"),
         ("the houses", "qme", "hous"),
@@ -123,7 +144,9 @@ def test_composed_and_decomposed_count_together(text):
     assert plain(unicodedata.normalize("NFD", text)) == plain(unicodedata.normalize("NFC", text))
 
 
-@pytest.mark.parametrize("unit", ["a.", "a-", "@a.", "#1", "a@", "(", ".", "-_", "\u0301\u0316", "漢", "🇦"])
+@pytest.mark.parametrize(
+    "unit", ["a.", "a-", "@a.", "#1", "a@", "(", ".", "-_", "\u0301\u0316", "漢", "🇦", "a.bc/,", "$a", "a://"]
+)
 @pytest.mark.parametrize("start", ["a", "http://a.com/"])
 def test_long_repeats_finish(start, unit):
     """Quadratic work on these would take minutes."""

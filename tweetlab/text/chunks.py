@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tweetlab.base.arrays import Rows, distinct, slices, to_arrow
+from tweetlab.text.rules import SPACED_LINK
 
 # Work on a slice at a time stays in the processor's cache, and reuses its memory.
 _SLICE_BYTES = 2 << 20
@@ -38,6 +39,11 @@ def plain_kind(token: pl.Expr) -> pl.Expr:
     )
 
 
+def rejoined_column(texts: pl.Series) -> pl.Series:
+    """`rules.rejoined` for a column."""
+    return texts.str.replace_all(SPACED_LINK, "${1}${2}") if texts.str.contains(SPACED_LINK).any() else texts
+
+
 def split_chunks(texts: pl.Series) -> tuple[pl.Series, Rows]:
     """The distinct chunks of some texts, and each text as a row of their numbers.
 
@@ -45,7 +51,7 @@ def split_chunks(texts: pl.Series) -> tuple[pl.Series, Rows]:
     """
     lengths, found, places = [], [], []
     for start, stop in slices(np.cumsum(texts.str.len_bytes().to_numpy()), _SLICE_BYTES):
-        lists = texts[start:stop].str.replace_all("\n", " ", literal=True).str.split(" ")
+        lists = rejoined_column(texts[start:stop]).str.replace_all("\n", " ", literal=True).str.split(" ")
         chunks, numbers = distinct(lists.explode())
         lengths.append(lists.list.len().to_numpy())
         found.append(pl.Series(to_arrow(chunks)))  # a copy, which lets go of the slice

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from tweetlab.base.arrays import Rows, distinct_items
-from tweetlab.text.chunks import plain_kind, plain_token
+from tweetlab.text.chunks import plain_kind, plain_token, rejoined_column
 from tweetlab.text.rules import UNSPACED, normalize_tag, scan
 
 _CANDIDATE = r"[^\t-\r ]*(?:[#@＃＠]|\.[A-Za-z0-9_\-[^\x00-\x7f]])[^\t-\r ]*"  # no other chunk can hold one
@@ -21,7 +21,8 @@ def find_entities(texts: pl.Series) -> pl.DataFrame:
     (['#Rain'], ['@bo.bsky.social'], ['a.com/#top'])
     """
 
-    chunks, text_chunks = distinct_items(texts.cast(pl.String).fill_null("").str.extract_all(_CANDIDATE))
+    texts = rejoined_column(texts.cast(pl.String).fill_null(""))
+    chunks, text_chunks = distinct_items(texts.str.extract_all(_CANDIDATE))
     token = pl.col("token")
     table = pl.DataFrame({"chunk": chunks}).with_row_index().with_columns(token=plain_token(pl.col("chunk")))
     plain = table.drop_nulls().select("index", kind=plain_kind(token), token=token)

@@ -1,6 +1,6 @@
 """What a token is. No token spans white space, so each chunk of text between spaces is read on its own.
 
-Hashtags and mentions follow twitter-text (https://github.com/twitter/twitter-text).
+Hashtags, mentions and cashtags follow twitter-text (https://github.com/twitter/twitter-text).
 """
 
 import unicodedata
@@ -31,6 +31,9 @@ _TAG_SIGN = (
 _TAG_LETTER = rf"[\p{{L}}{_MARK}]"
 _HASHTAG = (
     rf"(?<![&\d_{_TAG_LETTER}])[#＃]{_TAG_SIGN}*+{_TAG_LETTER}[{_TAG_LETTER}{_TAG_SIGN}]*+(?![#＃]|://)"
+)
+_CASHTAG = (
+    rf"(?<![{_LETTER}{_MARK}$]|(?<!\.)\.)\$[A-Za-z]{{1,6}}(?:[._][A-Za-z]{{1,2}})?(?![{_LETTER}{_MARK}])"
 )
 
 # Repeats that can fail late are bounded, which keeps the time linear in the length of the text.
@@ -66,6 +69,17 @@ _URL = (
     rf"|(?<![@#$./_-])(?:{_SURE_HOST}|(?:{_LABEL}\.){{1,8}}[a-z]{{2}}(?=/[A-Za-z0-9]))){_PATH}"
 )
 _WHOLE_SHORT_LINK = r"https?://t\.co/[A-Za-z0-9]{10}(?=…)"
+# Bluesky shows a long link without its scheme, cut to 13 characters of path and "...". Other apps cut the
+# whole at about 27. Dots after a shorter link, or after one with a scheme, are the writer's own.
+_UNTIL_DOTS = r"(?:(?!\.\.\.)[!-~])"
+_CLIPPED_LINK = (
+    rf"(?<![@#$./_-])(?=(?:{_LABEL}\.){{1,8}}[a-z]{{2,24}}+/)"
+    rf"(?:[^/]++/(?:{_UNTIL_DOTS}{{12,80}}+|[!-~]{{12}})|{_UNTIL_DOTS}{{27,80}}+)\.{{3,}}+(?![A-Za-z0-9])"
+)
+# Scrapers join a page's elements with no space, or with one too many. After "/" or "=" a link is in another.
+_GLUED_LINK = regex.compile(r"h(?<=\wh)ttps?://|p(?<!//p|www\.p)ic\.(?:twitter|x)\.com/")
+SPACED_LINK = r"(://(?:www\.)?) ([A-Za-z0-9-]+\.[A-Za-z0-9])"
+"""For `regex` and Polars: the two sides of the space in `http:// example.org`."""
 
 _EMOTICON = (
     rf"(?:(?<!{_LETTER})>)?[:;=]'?-?(?:\)++|\(++|[\]\[]{_END}|(?:D++|[PpOoSs*|/\\]){_END}(?![/*]|['’]\w))"
@@ -74,10 +88,12 @@ _EMOTICON = (
 
 _KINDS = {
     "email": _EMAIL,
+    "clipped": _CLIPPED_LINK,
     "url": rf"{_WHOLE_SHORT_LINK}|(?>{_URL})(?![.-]?…)",
     "skip": rf"(?>{_URL})|(?i:https?:/++)[A-Za-z0-9./-]*+|(?i:https?:?)(?=…)",
     "hashtag": _HASHTAG,
     "mention": _MENTION,
+    "cashtag": _CASHTAG,
     "emoticon": _EMOTICON,
     "initials": _INITIALS,
     "word": rf"[Rr][Tt](?=[@＠])|{_WORD}",
@@ -86,10 +102,16 @@ _KINDS = {
 # Tried first, for speed: a word with nothing after it that could make it part of something longer.
 _PLAIN = r"(?P<word>[A-Za-z]++(?=[,!?\")]|\.\.|\.?$))"
 _TOKEN = regex.compile("|".join([_PLAIN, *(f"(?P<{k}>{rule})" for k, rule in _KINDS.items())]), regex.V1)
+_SPACED_LINK = regex.compile(SPACED_LINK)
 _EMOJI = regex.compile(f"({EMOJI_RUN})")
 _PILED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
 _STYLED = regex.compile("[\ufb00-\ufb06\uff10-\uff5a\U0001d400-\U0001d7ff]+")
 _APOSTROPHES = str.maketrans("’‘´`ʼ", "'''''", "\xad")  # and drops the soft hyphen
+
+
+def rejoined(text: str) -> str:
+    """The text without the space in `http:// example.org`, so that it can be divided at white space."""
+    return _SPACED_LINK.sub(r"\1\2", text) if ":// " in text or "www. " in text else text
 
 
 def scan(text: str) -> Iterator[tuple[str, str]]:
@@ -98,6 +120,8 @@ def scan(text: str) -> Iterator[tuple[str, str]]:
     >>> list(scan("(#Rain:)"))
     [('hashtag', '#Rain'), ('emoticon', ':)')]
     """
+    if "/" in text:
+        text = _GLUED_LINK.sub(lambda link: " " + link[0], rejoined(text))
     for chunk in text.split():
         pieces = [chunk] if chunk.isascii() else _EMOJI.split(chunk)
         for place, piece in enumerate(pieces):
@@ -105,7 +129,7 @@ def scan(text: str) -> Iterator[tuple[str, str]]:
                 yield from (("emoji", form) for form in split_emoji(piece))
                 continue
             for match in _TOKEN.finditer(piece):
-                if (kind := match.lastgroup) and kind != "skip":
+                if (kind := match.lastgroup) and kind not in ("skip", "clipped"):
                     yield kind, match[0].replace("＃", "#").replace("＠", "@")
 
 

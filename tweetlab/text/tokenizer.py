@@ -9,9 +9,9 @@ from typing import Any
 from tweetlab.base.arguments import as_switch
 from tweetlab.base.errors import TweetlabError
 from tweetlab.text import languages
-from tweetlab.text.rules import lower, normalize_tag, text_words
+from tweetlab.text.rules import lower, normalize_tag, rejoined, text_words
 
-VERSION = 1
+VERSION = 2
 """Goes up whenever some text gets other tokens, so that stored features can say that theirs differ."""
 
 _SHORT_CHUNK = 60  # longer ones seldom come twice
@@ -19,7 +19,7 @@ _SHORT_CHUNK = 60  # longer ones seldom come twice
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """Splits a text into links, mentions, hashtags, stemmed words, emoji and emoticons.
+    """Splits a text into links, mentions, hashtags, cashtags, stemmed words, emoji and emoticons.
 
     `language` is a code or a name; None takes each post's own, and English where that is unknown.
     `stopwords` is True for the language's list, False for none, or your own words in place of the list.
@@ -65,7 +65,7 @@ class Tokenizer:
             raise TweetlabError(f"A tokenizer takes one text as a str, not a {type(text).__name__}.")
         language = self.language_of(lang)
         terms: list[str] = []
-        for chunk in text.split():
+        for chunk in rejoined(text).split():
             terms += (_remembered_terms if len(chunk) <= _SHORT_CHUNK else _chunk_terms)(
                 self, chunk, language
             )
