@@ -139,6 +139,32 @@ def status(number=0, text="Rain", by="ann", **fields):
     return {"id": str(number), "uri": uri, "created_at": ISO, "account": account, "content": text} | fields
 
 
+def comment(number=0, text="Rain", by="ann", **fields):
+    thing = {"id": f"a{number}", "subreddit": "weather", "author": by, "created_utc": 1_706_745_598}
+    return thing | {"body": text, "parent_id": "t3_a0", "link_id": "t3_a0", "score": 3} | fields
+
+
+def submission(number=0, text="Rain", by="ann", **fields):
+    thing = {"id": f"a{number}", "subreddit": "weather", "author": by, "created_utc": "1706745598"}
+    return thing | {"title": text, "selftext": "", "media_embed": {}, "score": 3} | fields
+
+
+def listing(*things):
+    children = [{"kind": "t1" if "body" in thing else "t3", "data": thing} for thing in things]
+    return {"kind": "Listing", "data": {"after": None, "children": children}}
+
+
+def activity(number=0, text="Rain", to=("https://www.w3.org/ns/activitystreams#Public",), cc=(), **fields):
+    actor, audience = "https://one.example/users/ann", {"published": ISO, "to": list(to), "cc": list(cc)}
+    note = {"id": f"{actor}/statuses/{number}", "type": "Note", "url": f"https://one.example/@ann/{number}"}
+    note |= audience | {"content": text} | fields
+    return {"id": f"{note['id']}/activity", "type": "Create", "actor": actor, **audience, "object": note}
+
+
+def outbox(*items):
+    return {"id": "outbox.json", "type": "OrderedCollection", "orderedItems": list(items)}
+
+
 # For each family, the record of a numbered post with a given text.
 FAMILIES = {
     "v1": v1,
@@ -153,4 +179,8 @@ FAMILIES = {
     "jetstream": jetstream,
     "post view": post_view,
     "mastodon": status,
+    "mastodon archive": lambda *post: outbox(activity(*post)),
+    "reddit comment": comment,
+    "reddit submission": submission,
+    "reddit listing": lambda *post: listing(comment(*post)),
 }

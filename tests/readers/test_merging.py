@@ -15,13 +15,14 @@ from tests.readers.samples import (
     graphql,
     lines,
     page,
+    row,
     script,
     snscrape,
     v1,
     v2,
 )
 
-TWITTER = [make for name, make in FAMILIES.items() if name not in ("jetstream", "post view", "mastodon")]
+TWITTER = [make for make in FAMILIES.values() if row(make(0, "Rain"))["platform"] == "twitter"]
 VERSIONS = [str(ID + number) for number in range(3)]
 EDITS = {
     "v1": lambda n, text: v1(n, text, edit_history={"edit_tweet_ids": VERSIONS}),

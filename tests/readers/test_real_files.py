@@ -27,6 +27,8 @@ def test_every_file_gives_its_distinct_posts(shared, manifest):
         entry["file"]: int(entry["top_level_posts" if entry["distinct_ids"] == "NA" else "distinct_ids"])
         for entry in manifest
     }
+    expected["zeeschuimer/afp-2026.ndjson"] -= 9  # adverts
+    expected["v2_pages/twarccsv-withheld.jsonl"] -= 11  # notices in place of a withheld account's posts
     assert {name: count(shared / "posts" / name) for name in expected} == expected
 
 

@@ -1,6 +1,7 @@
 """One file's content, unpacked and ready for a reader."""
 
 import codecs
+import io
 import json
 import shutil
 import tempfile
@@ -26,7 +27,8 @@ class Document:
     @property
     def encoding(self) -> str:
         """That of JSON or XML, which begin with ASCII. PowerShell's ">" writes UTF-16."""
-        return json.detect_encoding(self.head)
+        rest = self.head.lstrip(b"\0")  # a crash leaves a run of NULs, which is not half of a character
+        return json.detect_encoding(self.head if b"\0" in rest[:2] else rest)
 
     def opening(self) -> str:
         """The first characters of JSON or XML."""
@@ -38,6 +40,15 @@ class Document:
             return self.stream
         return cast(IO[bytes], codecs.EncodedFile(self.stream, "utf-8", self.encoding, "replace"))
 
+    def peek(self, size: int) -> bytes:
+        """More than `head` holds. The stream is still at its start."""
+        data = self.stream.read(size)
+        if self.stream.seekable():
+            self.stream.seek(0)
+        else:
+            self.stream = rejoined(data, self.stream)
+        return data
+
     def seekable(self) -> IO[bytes]:
         """The content as a file that can be read in any order."""
         if not self.stream.seekable():
@@ -46,6 +57,24 @@ class Document:
             spool.seek(0)
             self.stream = spool
         return self.stream
+
+
+class _Rejoined(io.RawIOBase):
+    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
+        self.start, self.rest = io.BytesIO(start), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self.start.read(len(buffer)) or self.rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def rejoined(start: bytes, rest: IO[bytes]) -> IO[bytes]:
+    """A stream with some bytes put before it."""
+    return io.BufferedReader(_Rejoined(start, rest), 1 << 16)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import IO, Any, Literal
 
 from tweetlab.base import storage
-from tweetlab.readers import livejournal
+from tweetlab.readers import livejournal, preamble
 from tweetlab.readers.batch import NAMED_REJECTS, Batch
 from tweetlab.readers.containers import LimitError, Unpacker
 from tweetlab.readers.document import Document, FileFormat
-from tweetlab.readers.json import files, scripts
+from tweetlab.readers.json import academictwitter, files, scripts
 from tweetlab.readers.tables import delimited, flat_json, parquet, workbooks
 
 _ADVICE = {
@@ -82,6 +82,8 @@ def _format_of(document: Document) -> FileFormat | None:
 
 def companions(path: str) -> tuple[str, ...]:
     """The names of files beside this one that affect how it reads."""
+    if other := academictwitter.other_half(path):
+        return (other,)
     return ("account.js", "note-tweet.js") if path.lower().endswith(".js") else ()
 
 
@@ -99,6 +101,7 @@ _UNREADABLE = FileFormat(lambda document: bool(_advice(document)), _advise)
 # In the order in which they are tried.
 FILE_FORMATS: list[FileFormat] = [
     scripts.FORMAT,
+    academictwitter.FORMAT,
     livejournal.FORMAT,
     flat_json.PANDAS_FORMAT,
     flat_json.FORMAT,
@@ -106,7 +109,9 @@ FILE_FORMATS: list[FileFormat] = [
     _UNREADABLE,
     parquet.FORMAT,
     workbooks.FORMAT,
+    preamble.SHORT_FORMAT,
     delimited.FORMAT,
+    preamble.LONG_FORMAT,
 ]
 
 

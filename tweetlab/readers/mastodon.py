@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from tweetlab.readers.batch import Batch
+from tweetlab.readers.batch import AuditNote, Batch
 from tweetlab.readers.html_text import text_and_links
 from tweetlab.readers.record import JsonFormat, Record, decode_leniently
 from tweetlab.readers.schema import Post
@@ -76,6 +76,7 @@ def _to_post(status: Status, account: Account) -> Post:
     _set_body(post, status.reblog or status)
     if status.reblog:
         _set_original(post, "repost", status.reblog)
+        post.truncated = status.reblog.content is None  # an archive has only the original's address
         return post
     post.likes, post.reposts, post.edited_at = status.favourites_count, status.reblogs_count, status.edited_at
     if status.in_reply_to_id:
@@ -110,11 +111,12 @@ def _set_body(post: Post, status: Status) -> None:
         post.media = [_MEDIA_KINDS[m.type] for m in status.media_attachments if m.type in _MEDIA_KINDS]
 
 
-def _read_status(status: Status, batch: Batch) -> bool:
+def read_status(status: Status, batch: Batch) -> bool:
     if not (status.uri and status.account) or (status.content is None and not status.reblog):
         return False
     if status.visibility == "direct":
         batch.skip()
+        batch.note(AuditNote("direct messages", "posts skipped", "direct message", 1))
     else:
         batch.add(_to_post(status, status.account))
     return True
@@ -125,7 +127,7 @@ def _read_reply(reply: Reply, batch: Batch) -> bool:
     if not any(status.account for status in statuses):
         return False
     for status in statuses:
-        if not _read_status(status, batch):
+        if not read_status(status, batch):
             batch.reject(batch.line, "a status without its uri or text")
     return True
 
@@ -138,7 +140,7 @@ def _read_event(event: Event, batch: Batch) -> bool:
         status = decode_leniently(payload, Status, batch) if isinstance(payload, str) else payload
     except (ValueError, RecursionError):
         return False
-    return _read_status(status, batch)
+    return read_status(status, batch)
 
 
 def _is_status(fields: Any) -> bool:
@@ -156,7 +158,7 @@ def _is_event(fields: dict[str, Any]) -> bool:
 
 
 FORMATS = [
-    JsonFormat("mastodon", Status, _is_status, _read_status, ("reblog", "quote", "quoted_status")),
+    JsonFormat("mastodon", Status, _is_status, read_status, ("reblog", "quote", "quoted_status")),
     JsonFormat("mastodon", Reply, _is_reply, _read_reply),
     JsonFormat("mastodon stream", Event, _is_event, _read_event),
 ]

@@ -232,10 +232,11 @@ def _claims(batch: Batch, offset: int) -> bool:
 
 
 def _matches(document: Document) -> bool:
-
+    if _JSON_START.match(document.opening()):
+        return True
     # A first line that is torn, or is a title, does not hide the records under it.
     lines = document.head.splitlines(keepends=True)[:20]
-    return bool(_JSON_START.match(document.opening())) or 2 * sum(map(is_json_lines, lines)) >= len(lines) > 0
+    return 2 * sum(map(is_json_lines, lines)) >= len(lines) > 0
 
 
 def _read(document: Document, batch: Batch) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from tweetlab.readers import bluesky, mastodon
+from tweetlab.readers import bluesky, mastodon, outbox, reddit
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.record import COLLECTED_VERSION, JsonFormat, Stamp, decode_leniently, decoder
 from tweetlab.readers.twitter import archive, gnip, graphql, snscrape, v1, v2
@@ -14,6 +14,8 @@ from tweetlab.readers.twitter import archive, gnip, graphql, snscrape, v1, v2
 FORMATS: list[JsonFormat] = [  # the first match wins
     *bluesky.FORMATS,
     *mastodon.FORMATS,
+    *outbox.FORMATS,
+    *reddit.FORMATS,
     *graphql.FORMATS,
     *gnip.FORMATS,
     *snscrape.FORMATS,

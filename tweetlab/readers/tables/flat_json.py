@@ -1,55 +1,72 @@
 """JSON that holds a table: records that are its rows, or an object for each column as pandas writes."""
 
 import io
-import json
 import re
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import dropwhile, islice
+from operator import not_
 from typing import Any
 
 import msgspec
 import polars as pl
 
 from tweetlab.base.frames import distinct_names, to_series
+from tweetlab.readers import reddit
 from tweetlab.readers.batch import Batch
 from tweetlab.readers.document import HEAD_BYTES, Document, FileFormat
 from tweetlab.readers.json import files
 from tweetlab.readers.json.files import MAX_RECORD_BYTES, TOO_LARGE
 from tweetlab.readers.json.records import RecordReader
+from tweetlab.readers.json.sampling import first_records
 from tweetlab.readers.record import JsonFormat, Record, mend
-from tweetlab.readers.tables import flat_json
 from tweetlab.readers.tables.columns import MAX_COLUMNS, fold, recognise
 from tweetlab.readers.tables.table import Table
 
 _ROWS = 20_000
-_START = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[]*(?=\{)")
+_SAMPLED = 200
 _SURE_NAMES = {"text", "tweet", "fulltext", "tweettext"}
 _ROW = JsonFormat("json table", Record, lambda _: True, lambda *_: False)
 _PANDAS_START = re.compile(rb'\s*\{\s*(?:"[^"]*":\s*\{\s*"\d+":|"columns":\s*\[\s*")')
 
 
 def _text_key(document: Document) -> str | None:
-    """The key of the first record's text, if it is a row of a table and no service's payload."""
-    if not (start := _START.match(document.head)):
+    """The key of the records' text, if they are rows of a table and no service's payloads."""
+    if not files.FORMAT.matches(document):
         return None
-    try:
-        fields = json.JSONDecoder().raw_decode(document.head[start.end() :].decode(errors="replace"))[0]
-    except (ValueError, RecursionError):
+    given, reader = document.options.get("columns", {}), RecordReader(Batch())
+    keys: list[str | None] = []
+    for _, fields in islice(first_records(document), _SAMPLED):
+        payload = reader.recognise(fields)
+        key = _key_in_row(fields, payload, given)
+        if payload and not key:
+            if not (keys and keys[0]):
+                return None
+            break
+        keys.append(key)
+    if not (rows := Counter(filter(None, keys))):
         return None
-    given = document.options.get("columns", {})
+    # The first records may be about the collection, or lack text. Then most from there on must be rows.
+    is_table = keys[0] or 2 * rows.total() > len(list(dropwhile(not_, keys)))
+    return rows.most_common(1)[0][0] if is_table else None
+
+
+def _key_in_row(fields: dict[str, Any], payload: JsonFormat | None, given: Mapping[str, Any]) -> str | None:
     columns = recognise(list(fields), given)
     roles = columns.roles
-    if "text" not in roles:
+    if "text" not in roles or not isinstance(fields[roles["text"]], str | None):
         return None
-    is_payload = RecordReader(Batch()).recognise(fields)
+    if payload is reddit.THINGS:  # its records are flat enough to be rows, if `columns=` asks for that
+        return roles["text"] if columns.chosen else None
     is_dated_post = fold(roles["text"]) in _SURE_NAMES and {"id", "created_at"} <= roles.keys()
-    if dict in map(type, fields.values()) and (is_payload or not is_dated_post):
+    if dict in map(type, fields.values()) and (payload or not (is_dated_post or "text" in columns.chosen)):
         return None
     # A payload never has its author as a plain name, nor a flag for a repost.
-    is_plain = isinstance(fields.get(roles.get("author")), str) or "is_repost" in roles
+    is_plain = isinstance(fields.get(roles.get("author", "")), str) or "is_repost" in roles
     # An error's "message" has no id, author and time.
     is_sure = fold(roles["text"]) in _SURE_NAMES or "text" in given or len(set(roles.values())) > 2
-    is_table = columns.own or (is_sure and (is_plain or not is_payload))
-    return roles["text"] if is_table and isinstance(fields[roles["text"]], str | None) else None
+    return roles["text"] if columns.own or (is_sure and (is_plain or not payload)) else None
 
 
 class _RowReader(RecordReader):
@@ -76,7 +93,7 @@ class _RowReader(RecordReader):
 
     def _is_row(self, fields: dict[str, Any]) -> bool:
         is_flat = dict not in map(type, fields.values())
-        return self.text in fields and (is_flat or not super().recognise(fields))
+        return self.text in fields and (is_flat or super().recognise(fields) in (None, reddit.THINGS))
 
     def flush(self) -> None:
         rows, self.rows = self.rows, []
@@ -101,7 +118,7 @@ def _spread(fields: dict[str, Any]) -> dict[str, Any]:
 def _read(document: Document, batch: Batch) -> None:
     reader = _RowReader(document, batch, str(_text_key(document)))
     try:
-        files.read_objects(document.stream, reader)
+        files.read_objects(document.as_utf8(), reader)
     finally:
         reader.flush()
         if reader.table:
@@ -109,6 +126,11 @@ def _read(document: Document, batch: Batch) -> None:
 
 
 FORMAT = FileFormat(lambda document: bool(_text_key(document)), _read)
+
+
+def read_any(document: Document, batch: Batch) -> None:
+    """Read JSON records, whether they are rows or payloads."""
+    (FORMAT if FORMAT.matches(document) else files.FORMAT).read(document, batch)
 
 
 class _Split(msgspec.Struct):
@@ -138,8 +160,7 @@ def _read_pandas(document: Document, batch: Batch) -> None:
         data = msgspec.json.Encoder().encode_lines(rows)
     except (ValueError, RecursionError):
         pass  # it is no such table, and is read as any other JSON
-    lines = replace(document, stream=io.BytesIO(data), head=data[:HEAD_BYTES], span=None)
-    (flat_json.FORMAT if flat_json.FORMAT.matches(lines) else files.FORMAT).read(lines, batch)
+    read_any(replace(document, stream=io.BytesIO(data), head=data[:HEAD_BYTES], span=None), batch)
 
 
 PANDAS_FORMAT = FileFormat(_is_from_pandas, _read_pandas)

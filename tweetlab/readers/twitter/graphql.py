@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from tweetlab.readers.batch import Batch
+from tweetlab.readers.batch import AuditNote, Batch
 from tweetlab.readers.record import JsonFormat, Record, decode_leniently, value_end
 from tweetlab.readers.twitter.v1 import (
     EditHistory,
@@ -64,6 +64,7 @@ class Result(Record, gc=False):
     quoted_status_result: "Result | None" = None
     result: "Result | None" = None
     tweet: "Result | None" = None
+    promoted: bool | None = None  # Zeeschuimer's mark on an advert
 
 
 class OtherItem(Record, gc=False):
@@ -84,6 +85,7 @@ class Found(msgspec.Struct, gc=False):
 
 _X_PLATFORMS = ("twitter.com", "x.com")
 _RESULT_KEY = re.compile(rb'"tweet(?:_result|Result)s?"\s*:')
+_ADVERT_KEY = re.compile(rb'romotedMetadata"')
 
 
 def _innermost(result: Result | None) -> Result | None:
@@ -120,8 +122,30 @@ def _author(core: Core | None, user_id: Id) -> User:
 
 
 def _read_result(result: Result | None, batch: Batch) -> bool:
+    if _is_advert(result):
+        batch.skip()
+        batch.note(AuditNote("adverts", "posts skipped", "advert", 1))
+        return True
     tweet = _to_tweet(result)
     return tweet is not None and read_tweet(tweet, batch)
+
+
+def _is_advert(result: Result | None) -> bool:
+    while result and not result.promoted:
+        result = result.result or result.tweet
+    return result is not None and _to_tweet(result) is not None
+
+
+def _mark_adverts(node: Any) -> Any:
+    """A timeline says that a post is an advert beside it, not in it."""
+    if isinstance(node, dict) and (node.get("promotedMetadata") or node.get("tweetPromotedMetadata")):
+        for key in "tweet_results", "tweetResult":
+            if isinstance(node.get(key), dict):
+                node[key]["promoted"] = True
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            _mark_adverts(child)
+    return node
 
 
 def _read_item(item: Item, batch: Batch) -> bool:
@@ -139,6 +163,8 @@ def _read_other_item(item: OtherItem, batch: Batch) -> bool:
 def _read_reply(reply: Reply, batch: Batch) -> bool:
     """Each kind of timeline nests its posts in a way of its own, so they are found by their last key."""
     data, end = memoryview(reply.data), 0
+    if _ADVERT_KEY.search(data):
+        data = memoryview(msgspec.json.encode(_mark_adverts(msgspec.json.decode(data))))
     while key := _RESULT_KEY.search(data, end):
         end = value_end(data, key.end())
         found = (

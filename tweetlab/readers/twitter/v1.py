@@ -10,6 +10,7 @@ from tweetlab.readers.batch import Batch
 from tweetlab.readers.record import JsonFormat, Record
 from tweetlab.readers.schema import Post
 from tweetlab.readers.twitter.text import MEDIA_KINDS, Link, set_text, strip_retweet_prefix
+from tweetlab.readers.twitter.withheld import add_unless_withheld
 
 Id = str | int | None
 _LEADING_MENTIONS = re.compile(r"(?:@\w+ )*+")
@@ -163,7 +164,7 @@ def id_of_handle(tweet: Tweet, handle: str) -> str | None:
 
 
 def add_post(post: Post, tweet: Tweet, batch: Batch) -> None:
-    batch.add(post)
+    add_unless_withheld(post, batch)
     if tweet.edit_history:
         batch.supersede(post, map(str, tweet.edit_history.edit_tweet_ids))
 

@@ -8,6 +8,7 @@ from tweetlab.readers.batch import Batch
 from tweetlab.readers.record import JsonFormat, Record
 from tweetlab.readers.schema import Post
 from tweetlab.readers.twitter.text import Link, set_text, strip_retweet_prefix
+from tweetlab.readers.twitter.withheld import add_unless_withheld
 
 Id = str | int | None  # tweepy's models turn ids into numbers
 
@@ -158,14 +159,14 @@ def _set_body(post: Post, tweet: Tweet) -> None:
     set_text(post, body.text or "", entities.urls if entities else None)
 
 
-def _read_tweet(tweet: Tweet, batch: Batch, context: _Context = _NO_CONTEXT) -> bool:
+def _read_tweet(tweet: Tweet, batch: Batch, context: _Context) -> bool:
     if tweet.delete and (deleted := tweet.delete.tweet or tweet.delete.post):
         batch.delete("twitter", str(deleted.id))
         return True
     if tweet.id is None or tweet.text is None:
         return False
     post = _to_post(tweet, context)
-    batch.add(post)
+    add_unless_withheld(post, batch)
     if history := tweet.edit_history_tweet_ids or tweet.edit_history_post_ids:
         batch.supersede(post, map(str, history))
     return True
@@ -185,10 +186,6 @@ def _read_page(page: Page, batch: Batch) -> bool:
         if not _read_tweet(tweet, batch, context):
             batch.reject(batch.line, "a post without its id or text")
     return True
-
-
-def _read_flat(tweet: Tweet, batch: Batch) -> bool:
-    return _is_own(tweet) and _read_tweet(tweet, batch)
 
 
 def _is_page(fields: dict[str, Any]) -> bool:
@@ -218,10 +215,15 @@ def _is_flat(fields: dict[str, Any]) -> bool:
     return only_defaults or not _FLAT_KEYS.isdisjoint(fields)
 
 
+def flat_format(name: str, includes: Includes) -> JsonFormat:
+    """Posts that are each a record, outside any page."""
+    context = _Context(includes)
+
+    def read(tweet: Tweet, batch: Batch) -> bool:
+        return _is_own(tweet) and _read_tweet(tweet, batch, context)
+
+    return JsonFormat(name, Tweet, _is_flat, read, found_inside=("data", "includes", "tweets", "posts"))
+
+
 PAGES = JsonFormat("x v2", Page, _is_page, _read_page)
-FORMATS = [
-    PAGES,
-    JsonFormat(
-        "x v2 flattened", Tweet, _is_flat, _read_flat, found_inside=("data", "includes", "tweets", "posts")
-    ),
-]
+FORMATS = [PAGES, flat_format("x v2 flattened", Includes())]
