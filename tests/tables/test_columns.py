@@ -109,7 +109,7 @@ def test_a_few_ids_padded_with_zeros_among_exact_ones(read):
 def test_the_audit_counts_rounded_ids(save):
     corpus = tl.load(save(f"id,text\n5.40E+17,a\n{ID}.0,b\n"))
     assert columns_of(corpus)["id"] == [None, ID]
-    assert corpus.audit["note"][0] == "posts whose id has been rounded: 1, such as '5.40E+17'"
+    assert corpus.audit["note"][0].endswith("; posts whose id has been rounded: 1, such as '5.40E+17'")
 
 
 def test_a_link_gives_back_a_rounded_id(read):

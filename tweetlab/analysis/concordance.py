@@ -74,7 +74,7 @@ def _any_form(word: str, lexicon: Lexicon) -> str:
 
 def _whole(phrase: str) -> regex.Pattern:
     """The phrase, where it is not a piece of a longer word, a tag, a mention or a link."""
-    start = rf"(?:(?<!{_LETTER}|[#@]|{_LETTER}['’])|(?!{_LETTER}))"
+    start = rf"(?:(?<!{_LETTER}|[#@$]|{_LETTER}['’])|(?!{_LETTER}))"
     end = rf"(?:(?!['’]?{_LETTER})|(?<!{_LETTER}))"
     return regex.compile(rf"{start}({phrase}){end}|https?://\S+(*SKIP)(*FAIL)", regex.I | regex.V1)
 

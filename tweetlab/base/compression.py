@@ -5,6 +5,7 @@ import contextlib
 import lzma
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 import lz4.frame
@@ -17,6 +18,7 @@ else:
     from backports import zstd
 
 _READ_BYTES = 1 << 17
+_LONG_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # 2 GB, as in Reddit's dumps
 
 
 class Compression(NamedTuple):
@@ -58,7 +60,7 @@ class _Gunzip:
 
 COMPRESSIONS = {
     "gzip": Compression(".gz", (b"\x1f\x8b",), _Gunzip, igzip.open),
-    "zstd": Compression(".zst", (b"\x28\xb5\x2f\xfd",), zstd.open, zstd.open),
+    "zstd": Compression(".zst", (b"\x28\xb5\x2f\xfd",), partial(zstd.open, options=_LONG_WINDOW), zstd.open),
     "bzip2": Compression(".bz2", tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)), bz2.open, bz2.open),
     "xz": Compression(".xz", (b"\xfd7zXZ\x00",), lzma.open, lzma.open),
     "lz4": Compression(".lz4", (b"\x04\x22\x4d\x18",), lz4.frame.open, lz4.frame.open),

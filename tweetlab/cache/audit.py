@@ -17,7 +17,7 @@ from tweetlab.readers.batch import NAMED_REJECTS, AuditNote, NoteKind, Reading, 
 from tweetlab.readers.schema import parse_times
 
 _COUNTS = ["records", "posts", "duplicates", "other", "rejected", "deleted"]
-_FILES = {"file": pl.String, "format": pl.String, **dict.fromkeys(_COUNTS, pl.Int64), "note": pl.String}
+_FILES = {"file": pl.String, "format": pl.String, **dict.fromkeys(_COUNTS, pl.Int64)}
 
 
 _READINGS = 3
@@ -48,8 +48,10 @@ class Audit:
             records, posts = tally.posts + tally.other + tally.rejected, tally.posts - duplicates - deleted
             formats = ", ".join(sorted(tally.formats)) or "not posts"
             counts = (records, posts, duplicates, tally.other + deleted, tally.rejected, deleted)
-            rows.append((path, formats, *counts, "; ".join(map(str, tally.notes))))
-        return pl.DataFrame(rows, _FILES, orient="row")
+            rows.append((path, formats, *counts))
+        return pl.DataFrame(rows, _FILES, orient="row").with_columns(
+            note=pl.Series(self.describe_notes(), dtype=pl.String)
+        )
 
     @cached_property
     def rejects(self) -> pl.DataFrame:
@@ -90,6 +92,15 @@ class Audit:
     def files_with_posts(self) -> list[str]:
         return [path for path, receipt in self.receipts.items() if receipt.tally.posts]
 
+    def describe_notes(self, with_reading: bool = True) -> list[str]:
+        """Each file's notes as one text."""
+        return [
+            "; ".join(
+                str(note) for note in one.tally.notes if with_reading or note.kind not in get_args(Reading)
+            )
+            for one in self.receipts.values()
+        ]
+
     def check_choices(self, columns: Mapping[str, str | int | None]) -> None:
         """Raise unless all of a load's `columns=` took effect."""
         if refused := self.notes("column refused"):
@@ -127,7 +138,7 @@ class Audit:
         return Markdown("\n\n".join(shown + more))
 
     def describe_faults(self) -> list[str]:
-        """What a load warns of: records that were rejected, times that were lost, and files that gave nothing."""
+        """What a load warns of: rejected records, lost times, and files that gave nothing."""
         faults = [self.describe_rejects()] if self.files["rejected"].sum() else []
         lost = [(path, note) for path, note in self.notes("values lost") if note.subject == "created_at"]
         if lost:
@@ -157,7 +168,9 @@ class Audit:
         if other := total["other"] - total["deleted"]:
             causes.append(f"Records that are not posts, such as users or counts: {other:,}.")
         if not total["rejected"]:
-            causes += [f"{note}." for note in self.files["note"].unique(maintain_order=True).head(3) if note]
+            causes += [f"{note}." for note in dict.fromkeys(self.describe_notes(with_reading=False)) if note][
+                :3
+            ]
         return " ".join(causes) or (
             "The files are empty, or in no format that tweetlab reads."
             " For text with one post a line, give the file's own path, or columns={'text': 0}."

@@ -182,7 +182,8 @@ def code_version() -> str:
     sources = [source for pattern in patterns for source in package.glob(pattern)]
     # Polars' hashes find the duplicates, and the other libraries decide the text and its tokens.
     libraries = [
-        metadata.version(name) for name in ("polars", "PyStemmer", "emoji", "regex", "icu4py", "selectolax")
+        metadata.version(name)
+        for name in ("polars", "PyStemmer", "emoji", "regex", "icu4py", "selectolax", "ftfy", "babel")
     ]
     return digest(libraries, [source.read_bytes() for source in sorted(sources)])
 

@@ -121,9 +121,10 @@ def import_files(
     files: Sequence[File], cache: Cache, options: Mapping[str, Any], shown: bool, executor: Executor
 ) -> dict[str, Receipt]:
     """Every file's receipt, in the order given."""
-    files = [_with_circumstances(file) for file in files]
+    files = [_with_companions(file) for file in files]
     settings, catalog = digest(code_version(), sorted(options.items())), Catalog(cache)
-    receipts = catalog.find(files, settings)
+    found = catalog.find(files, settings)
+    receipts = {file.path: one for file in files if (one := found.get(file.path)) and _holds_for(file, one)}
     catalog.touch({name for receipt in receipts.values() for name in receipt.part_names})
     if fresh := [file for file in files if file.path not in receipts]:
         tasks, seconds = list(plan(fresh, executor.workers)), sum(map(_work, fresh)) / BYTES_A_SECOND
@@ -179,12 +180,16 @@ def _work(file: File) -> int:
     return file.size * ratio + _FILE_OVERHEAD_BYTES
 
 
-def _with_circumstances(file: File) -> File:
-    """The stamp also covers what else decides how the file reads."""
+def _with_companions(file: File) -> File:
     others = [storage.find(beside(file.path, name)) for name in companions(file.path)]
-    is_named = file.is_named and may_be_prose(file.path)
-    stamp = digest(file.stamp, others, is_named) if others or is_named else file.stamp
-    return file._replace(stamp=stamp, is_named=is_named)
+    return file._replace(stamp=digest(file.stamp, others)) if others else file
+
+
+def _holds_for(file: File, receipt: Receipt) -> bool:
+    """Lines of text are posts only in a file that is named by its own path."""
+    if file.is_named:
+        return bool(receipt.tally.posts) or not may_be_prose(file.path)
+    return not receipt.tally.needs_naming
 
 
 def _join(earlier: Receipt, later: Receipt, task: Task) -> Receipt:
@@ -204,5 +209,6 @@ def _join(earlier: Receipt, later: Receipt, task: Task) -> Receipt:
     total.rejected += more.rejected
     total.lines += more.lines
     total.is_export |= more.is_export
+    total.needs_naming |= more.needs_naming
     shares = sorted(earlier.shares + later.shares, key=lambda share: share.part.stripe)
     return Receipt(total, shares, list(dict.fromkeys(earlier.columns + later.columns)))

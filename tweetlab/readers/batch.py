@@ -68,6 +68,7 @@ class Tally(msgspec.Struct):
     gaps: list[Gap] = []
     authors: list[str] = []  # accounts that the file names, whether or not it has posts of theirs
     lines: int = 0
+    needs_naming: bool = False  # it was read only because the user gave its own path
     is_export: bool = False  # a table that tweetlab made
 
     def add_note(self, note: AuditNote) -> None:

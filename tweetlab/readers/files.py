@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import IO, Any, Literal
 
 from tweetlab.base import storage
-from tweetlab.readers import livejournal
+from tweetlab.readers import livejournal, preamble
 from tweetlab.readers.batch import NAMED_REJECTS, AuditNote, Batch
 from tweetlab.readers.containers import LimitError, Unpacker
 from tweetlab.readers.document import Document, FileFormat
-from tweetlab.readers.json import files, scripts
+from tweetlab.readers.json import academictwitter, files, scripts
 from tweetlab.readers.tables import delimited, flat_json, parquet, workbooks
 
 _DATA_NAME = re.compile(r"(?i)\.(?:csv|tsv|js|jsonl?|ndjson|parquet|tar|tgz|xlsx|xml|zip)(?:\.\w+)?$")
@@ -48,13 +49,16 @@ def read_file(
             document.options, document.span = options or {}, span
             batch.member = "" if document.name == path else document.name
             document.is_named = is_named and not batch.member
-            rejected, posts = batch.tally.rejected, batch.tally.posts
+            rejected = batch.tally.rejected
             try:
                 if found := _format_of(document):
+                    if document.is_named and found in (delimited.FORMAT, delimited.LINES_FORMAT):
+                        batch.tally.needs_naming = not found.matches(replace(document, is_named=False))
                     found.read(document, batch)
                 elif batch.member and document.head:
                     strays.append(batch.member)
-                if posts == batch.tally.posts and not batch.member and (what := _other_content(document)):
+                is_silent = not (batch.tally.posts or batch.member or unpacker.faults or batch.tally.rejected)
+                if is_silent and batch.claimed and (what := _other_content(document)):
                     batch.note(AuditNote(what, "not posts"))
             except ValueError as error:
                 _report([str(error)], batch, counted=False)
@@ -112,6 +116,8 @@ def _format_of(document: Document) -> FileFormat | None:
 
 def companions(path: str) -> tuple[str, ...]:
     """The names of files beside this one that affect how it reads."""
+    if other := academictwitter.other_half(path):
+        return (other,)
     return ("account.js", "note-tweet.js") if path.lower().endswith(".js") else ()
 
 
@@ -129,6 +135,7 @@ _UNREADABLE = FileFormat(lambda document: bool(_advice(document)), _advise)
 # In the order in which they are tried.
 FILE_FORMATS: list[FileFormat] = [
     scripts.FORMAT,
+    academictwitter.FORMAT,
     livejournal.FORMAT,
     flat_json.PANDAS_FORMAT,
     flat_json.FORMAT,
@@ -136,7 +143,9 @@ FILE_FORMATS: list[FileFormat] = [
     _UNREADABLE,
     parquet.FORMAT,
     workbooks.FORMAT,
+    preamble.SHORT_FORMAT,
     delimited.FORMAT,
+    preamble.LONG_FORMAT,
     delimited.LINES_FORMAT,
 ]
 

@@ -58,7 +58,7 @@ def build_report(
     files = {name: content for export in exports for name, content in export.files.items()}
     files["tables/audit.csv"] = csv_bytes(audit.files)
     files["manifest.json"] = json.dumps(record, indent=1).encode() + b"\n"
-    files["index.md"] = index_page(exports, audit.files, audit.rejects, record).encode()
+    files["index.md"] = index_page(exports, audit, record).encode()
     files["report.html"] = single_page(files, ["index", *parts]).encode()
     folder.write(files)
     return Path(folder.path, "index.md")

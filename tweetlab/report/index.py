@@ -11,6 +11,7 @@ import polars as pl
 from tweetlab.base.markdown import TextRenderer, fill, table, to_html
 
 if TYPE_CHECKING:
+    from tweetlab.cache.audit import Audit
     from tweetlab.report.export import Export
 
 _COUNTS = ["records", "posts", "duplicates", "other", "rejected"]
@@ -41,9 +42,7 @@ th, td {{ border-bottom: 1px solid #ddd; padding: .25rem .6rem }}
 """
 
 
-def index_page(
-    exports: Sequence["Export"], files: pl.DataFrame, rejects: pl.DataFrame, manifest: Mapping[str, Any]
-) -> str:
+def index_page(exports: Sequence["Export"], audit: "Audit", manifest: Mapping[str, Any]) -> str:
     findings = [finding for export in exports for finding in export.findings]
     overview = [figure for export in exports for figure in export.key_figures][-1:]
     parts = [
@@ -57,16 +56,18 @@ def index_page(
         "## Contents",
         "\n".join(parts),
         "The whole report is also [one HTML file](report.html).",
-        *_audit(files, rejects),
+        *_audit(audit),
         *_manifest(manifest),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def _audit(files: pl.DataFrame, rejects: pl.DataFrame) -> list[str]:
+def _audit(audit: "Audit") -> list[str]:
+    files, rejects = audit.files, audit.rejects
     folder = os.path.commonprefix(files["file"].to_list()).rpartition("/")[0] + "/"
     short = pl.col("file").str.strip_prefix(folder)
-    shown = files.select(short, "format", *_COUNTS, *(["note"] if any(files["note"]) else []))
+    notes = pl.Series("note", audit.describe_notes(with_reading=False))
+    shown = files.select(short, "format", *_COUNTS, *([notes] if any(notes) else []))
     sections: list[str] = [
         "## Audit",
         fill(
@@ -77,6 +78,7 @@ def _audit(files: pl.DataFrame, rejects: pl.DataFrame) -> list[str]:
         ),
         table(shown.sort(pl.col("rejected") == 0, maintain_order=True)),
         "[Table (CSV)](tables/audit.csv)",
+        *filter(None, [audit.describe_readings()]),
     ]
     return sections + (
         ["The first rejected records:", table(rejects.with_columns(short), 20)] if len(rejects) else []

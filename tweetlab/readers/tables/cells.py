@@ -2,8 +2,6 @@
 
 import ast
 import json
-import re
-import sys
 import warnings
 from contextlib import suppress
 
@@ -22,9 +20,6 @@ _KINDS = {word: kind for kind, words in KINDS.items() for word in words.split()}
 _PLACEHOLDERS = ["[deleted]", "[removed]", "[unknown]", "[redacted]", "<deleted>", "handle.invalid", "-", "?"]
 _OBJECT = r"^(?:\{|\w+\(\w+=|<tweepy)"  # as JSON or Python writes one
 _ENTITY = r"&#?[0-9A-Za-z]+;"
-_R_CHARACTER = re.compile(r"<U\+([0-9A-F]{4}|[0-9A-F]{8})>")
-# Python prints bytes in ASCII, and takes double quotes only around an apostrophe.
-_PYTHON_BYTES = re.compile(r"""^b(?:'(?:[ -&(-\[\]-~]|\\[ -~])*'|"[ !#-~]*'[ !#-~]*")$""")
 _PROTECTED = r"""^(?:[x'"]|ID:|tw:|=")([0-9]+)"?$"""
 _POINTED = r"^([0-9]+)[.,]0+$"
 _SCIENTIFIC = r"^[0-9](?:[.,][0-9]+)?[Ee]\+?[0-9]{1,2}$"
@@ -158,30 +153,13 @@ def typed(written: pl.Series) -> pl.Series:
 
 
 def unescaped(text: pl.Series) -> pl.Series:
-    r"""Many scripts saved `text.encode()`, and R on Windows wrote <U+00E9> for what its code page lacked.
+    """Undo HTML's escapes.
 
-    >>> unescaped(pl.Series([r"b'caf\xc3\xa9'", "caf<U+00E9>", "&lt;U+00E9&gt;"])).to_list()
-    ['café', 'café', '<U+00E9>']
+    >>> unescaped(pl.Series(["fish &amp; chips"])).to_list()
+    ['fish & chips']
     """
-    places = text.str.contains(rf"""{_ENTITY}|<U\+|^b['"]""").arg_true()
-    return text.scatter(places, pl.Series(map(_unescape, text.gather(places)), dtype=pl.String))
-
-
-def _unescape(text: str) -> str:
-    if _PYTHON_BYTES.match(text):
-        text = _from_bytes(text)
-    if "<U+" in text:
-        halves = _R_CHARACTER.sub(lambda found: chr(min(int(found[1], 16), sys.maxunicode)), text)
-        text = halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return unescape(text)
-
-
-def _from_bytes(text: str) -> str:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text).decode(errors="replace")
-    except (SyntaxError, ValueError):
-        return text
+    places = text.str.contains(_ENTITY).arg_true()
+    return text.scatter(places, pl.Series(map(unescape, text.gather(places)), dtype=pl.String))
 
 
 def exact_ids(written: pl.Series, texts: pl.Series | None = None, own: bool = False) -> pl.Series:

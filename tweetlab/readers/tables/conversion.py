@@ -1,6 +1,7 @@
 """Turn one frame of a table's rows into the schema's columns, with the table's other columns beside them."""
 
 import re
+from collections import Counter
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from tweetlab.readers.schema import SCHEMA, TIME, WORDS
 from tweetlab.readers.tables import cells, own_exports
 from tweetlab.readers.tables.cells import exact_ids, most_texts, unescaped
 from tweetlab.readers.tables.columns import Columns
+from tweetlab.readers.tables.damage import mend
 from tweetlab.readers.tables.dates import (
     DateReader,
     as_offset,
@@ -19,8 +21,10 @@ from tweetlab.readers.tables.dates import (
     without_zone_error,
 )
 from tweetlab.readers.tables.platforms import STATUS_ADDRESS, from_html, is_html, role, with_platform_rules
+from tweetlab.readers.twitter.withheld import WITHHELD_NOTICE
 
 TEXTS = ("repost_text", "long_text", "text")
+_WORDED = (*TEXTS, "warning", "hashtags", "author")
 _IDS = ("id", "author_id", "original_id", "original_author_id", "reply_to_id", "reply_to_author_id")
 _STAMPS = ("edited_at", "received_at", "indexed_at", "reposted_at")
 _HEADER_ZONE = re.compile(r"\(((?:GMT|UTC)[+-][\d:]+|[A-Z]{1,3}T|[A-Z][a-z]{3,}/\w+)\)$")
@@ -33,8 +37,9 @@ _NO_ACCOUNT = ["i", "i/web", "_", "x", "twitter", "user", "anyuser"]  # any name
 
 def convert(
     frame: pl.DataFrame, columns: Columns, dates: DateReader, last: bool
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A post for each row, and the cells that it was made from, by role."""
+) -> tuple[pl.DataFrame, pl.DataFrame, Counter[str]]:
+    """A post for each row; the cells that it was made from, by role; and a count of each damage to them."""
+    damage: Counter[str] = Counter()
 
     sources = {role: frame[name] for role, name in columns.roles.items()}
     written = pl.DataFrame(
@@ -46,6 +51,9 @@ def convert(
     if columns.own:
         made = own_exports.to_posts(written, dates, last)
     else:
+        for name in filter(written.columns.__contains__, _WORDED):
+            mended, found = mend(written[name])
+            written, damage = written.with_columns(mended), damage | Counter(found)
         written = _joined_times(written.with_columns(cells.filled(pl.exclude(TEXTS)).name.keep()), columns)
         made = to_posts(written, columns, dates, last)
         written = written.with_columns(made.select(pl.selectors.starts_with("_")))
@@ -54,7 +62,7 @@ def convert(
     others = [one for one in frame if one.name not in spent and one.name != columns.mark and one.count()]
     names = distinct_names([*SCHEMA, *(_extra_name(one.name) for one in others)])[len(SCHEMA) :]
     extras = [_extra(one, columns).alias(name) for name, one in zip(names, others, strict=True)]
-    return made.hstack(extras), written
+    return made.hstack(extras), written, damage
 
 
 def _joined_times(written: pl.DataFrame, columns: Columns) -> pl.DataFrame:
@@ -311,9 +319,11 @@ def _relations(table: pl.DataFrame, columns: Columns) -> list[pl.Expr]:
         )
     if "lang" in table:  # Bluesky lists several
         made["lang"] = pl.coalesce(pl.col("lang").str.extract(r"""^(?:\[|c\()["']?([\w-]+)"""), "lang")
-    if "visibility" in table:
-        is_direct = pl.col("visibility").str.to_lowercase() == "direct"
-        made["_hidden"] = pl.when(is_direct).then(pl.lit("direct")).otherwise(role(table, "_hidden"))
+    made["_hidden"] = pl.coalesce(
+        role(table, "_hidden"),
+        pl.when(role(table, "visibility").str.to_lowercase() == "direct").then(pl.lit("direct")),
+        pl.when(pl.col("text").str.contains(WITHHELD_NOTICE)).then(pl.lit("withheld")),
+    )
     is_reply = ~is_repost & (_reference(table, "reply_to_id").is_not_null() | (pl.col("kind") == "reply"))
     for name in "reply_to_id", "reply_to_author_id", "reply_to_author":
         if name in table:

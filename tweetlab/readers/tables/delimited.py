@@ -187,8 +187,11 @@ def _utf8(blocks: Iterable[bytes], batch: Batch | None = None) -> Iterator[bytes
     for block in blocks:
         if not encoding and not block.isascii():
             lines = enumerate(io.BytesIO(block))
-            sample = b"".join(islice((line for place, line in lines if place < 4 or not line.isascii()), 24))
-            encoding = encoding_of(sample) or "utf-8"
+            sample = list(islice((line for place, line in lines if place < 4 or not line.isascii()), 24))
+            sound = [line for line in sample if "\ufffd" not in line.decode(errors="replace")]
+            # No other encoding passes for UTF-8, so a few lines with a bad byte are damage and no evidence.
+            is_damaged = sum(not line.isascii() for line in sound) >= len(sample) - len(sound)
+            encoding = encoding_of(b"".join(sound if is_damaged else sample)) or "utf-8"
             if not encoding.startswith("utf-8"):
                 decoder = codecs.getincrementaldecoder(encoding)("replace")
                 if batch is not None:

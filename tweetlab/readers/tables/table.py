@@ -117,7 +117,7 @@ class Table:
 
     def _put(self, start: int, frame: pl.DataFrame, last: bool) -> None:
         columns = self._columns(frame)
-        made, written = convert(frame, columns, self.dates, last)
+        made, written, damage = convert(frame, columns, self.dates, last)
         is_post = self._account(start, frame, made, columns)
         if "_hidden" in written:
             for reason, count in (
@@ -131,6 +131,8 @@ class Table:
         notes = describe_reading(columns, self.given, made) if not start else []
         for note in [*notes, *describe_losses(columns, written, made)]:
             self.batch.note(note)
+        for kind, count in damage.items():
+            self.batch.note(AuditNote(f"mended {kind}", "values replaced", "text", count))
         self.batch.add_frame(made)
         self.batch.checkpoint()
 
