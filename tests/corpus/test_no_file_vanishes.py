@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import tweetlab as tl
-from tweetlab.base import storage
+from tweetlab.base import compression, storage
 from tweetlab.readers.tables import delimited
 
 TABLE = "text,label\nfog again,1\nfog again,1\ncalm sea,0\n"
@@ -132,6 +132,7 @@ def test_a_row_may_have_as_many_lines_as_stated(tmp_path, label):
 
 
 def test_zstd_with_a_window_of_two_gigabytes(tmp_path):
+    zstd = compression.zstd
     packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
     packed = packer.compress(json.dumps({"text": "fog"}).encode())
     (tmp_path / "a.zst").write_bytes(packed + packer.flush())

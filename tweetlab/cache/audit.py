@@ -11,6 +11,7 @@ import polars as pl
 
 from tweetlab.base.errors import TweetlabError
 from tweetlab.base.markdown import Markdown, fill
+from tweetlab.base.storage import legible
 from tweetlab.cache.catalog import Receipt
 from tweetlab.cache.duplicates import Losses
 from tweetlab.readers.batch import NAMED_REJECTS, AuditNote, NoteKind, Reading, Tally
@@ -40,11 +41,15 @@ class Audit:
     losses: Losses
 
     @cached_property
+    def _tallies(self) -> dict[str, Tally]:
+        """By paths that can be shown."""
+        return {legible(path): receipt.tally for path, receipt in self.receipts.items()}
+
+    @cached_property
     def files(self) -> pl.DataFrame:
         rows = []
         losses = self.losses.duplicates.tolist(), self.losses.deleted.tolist()
-        for (path, receipt), duplicates, deleted in zip(self.receipts.items(), *losses, strict=True):
-            tally = receipt.tally
+        for (path, tally), duplicates, deleted in zip(self._tallies.items(), *losses, strict=True):
             records, posts = tally.posts + tally.other + tally.rejected, tally.posts - duplicates - deleted
             formats = ", ".join(sorted(tally.formats)) or "not posts"
             counts = (records, posts, duplicates, tally.other + deleted, tally.rejected, deleted)
@@ -57,8 +62,8 @@ class Audit:
     def rejects(self) -> pl.DataFrame:
         rows = [
             (f"{path}/{reject.member}" if reject.member else path, reject.line or None, reject.reason)
-            for path, receipt in self.receipts.items()
-            for reject in receipt.tally.rejects
+            for path, tally in self._tallies.items()
+            for reject in tally.rejects
         ]
         return pl.DataFrame(rows, {"file": pl.String, "line": pl.Int64, "reason": pl.String}, orient="row")
 
@@ -83,9 +88,8 @@ class Audit:
 
     def notes(self, kind: NoteKind) -> list[tuple[str, AuditNote]]:
         """Each note of one kind, after its file."""
-        receipts = self.receipts.items()
         return [
-            (path, note) for path, receipt in receipts for note in receipt.tally.notes if note.kind == kind
+            (path, note) for path, one in self._tallies.items() for note in one.notes if note.kind == kind
         ]
 
     @property
@@ -123,8 +127,8 @@ class Audit:
     def readings(self) -> dict[tuple[str, ...], list[str]]:
         """For each way in which tables were read, as the notes that say so, the files."""
         files = defaultdict(list)
-        for path, receipt in self.receipts.items():
-            if said := tuple(note.text for note in receipt.tally.notes if note.kind in get_args(Reading)):
+        for path, tally in self._tallies.items():
+            if said := tuple(note.text for note in tally.notes if note.kind in get_args(Reading)):
                 files[said].append(path)
         return files
 
@@ -143,7 +147,7 @@ class Audit:
         lost = [(path, note) for path, note in self.notes("values lost") if note.subject == "created_at"]
         if lost:
             faults.append(" ".join(f"{os.path.basename(path)}: {note}." for path, note in lost[:3]))
-        if unread := [os.path.basename(path) for path, one in self.receipts.items() if _is_unread(one.tally)]:
+        if unread := [os.path.basename(path) for path, one in self._tallies.items() if _is_unread(one)]:
             faults.append(
                 f"No posts were found in {first_few(unread)}. Text with one post a line is read only"
                 " when its own path is given, and an unknown table when columns= names its text."

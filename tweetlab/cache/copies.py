@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tweetlab.base.executor import Executor
+from tweetlab.base.storage import legible
 from tweetlab.cache.catalog import Receipt
 from tweetlab.cache.duplicates import Losses, bits_of
 from tweetlab.cache.parts import Part
@@ -17,6 +18,7 @@ def without_copies(
     parts: list[Part], receipts: Mapping[str, Receipt], losses: Losses, executor: Executor
 ) -> tuple[list[Part], Losses]:
     """Leave out an export's posts that have no id, if the other files hold the text of every one."""
+    receipts = {legible(path): receipt for path, receipt in receipts.items()}  # as parts spell them
     exports = [path for path, receipt in receipts.items() if receipt.tally.is_export]
     sources = [path for path, receipt in receipts.items() if receipt.tally.posts and path not in exports]
     if not exports or not sources:

@@ -137,7 +137,7 @@ def import_files(
                 if task.ends_file:
                     catalog.record([(file, receipts[file.path]) for file in task.files], settings)
         tidy(cache)
-    return {storage.legible(file.path): receipts[file.path] for file in files}
+    return {file.path: receipts[file.path] for file in files}
 
 
 def plan(files: Sequence[File], workers: int) -> Iterator[Task]:

@@ -66,7 +66,7 @@ class Corpus:
         parts, fill = self._parts, markdown.fill
         span = time_span(parts, strays=True) if parts.has("created_at") else None
         when = fill(", from {:%Y-%m-%d %H:%M} to {:%Y-%m-%d %H:%M} UTC", *span) if span else None
-        files = [Path(path).name for path in parts.audit.files_with_posts]
+        files = [legible(Path(path).name) for path in parts.audit.files_with_posts]
         named = files[:_SHOWN_FILES] + [f"{len(files) - _SHOWN_FILES:,} more"] * (len(files) > _SHOWN_FILES)
         where = fill("in {}: {}", counted(len(files), "file"), markdown.listing(named))
         shown = [name for name in ("created_at", "author", "kind", "text") if parts.has(name)]

@@ -25,7 +25,7 @@ def record(options: Mapping[str, Any], inputs: Mapping[str, Mapping[str, Any]]) 
         "command": _command(parameters),
         "parameters": parameters,
         "versions": {"tweetlab": __version__, "python": platform.python_version(), **libraries},
-        "inputs": [{"file": name, **facts} for name, facts in inputs.items()],
+        "inputs": [{"file": storage.legible(name), **facts} for name, facts in inputs.items()],
     }
 
 

@@ -43,6 +43,7 @@ _NAMING = re.compile(
     rf"""(?P<link> (?:https?|at)://\S+ | (?<![\w.@-]) (?:[a-z0-9-]++\.)++ [a-z]{{2,}}+ (?![\w@]) (?:/\S*)? )
     | (?P<email> (?<![\wÀ-ɏ.+-]) [\wÀ-ɏ.+-]++ @ (?:[\w-]++\.)++ [a-z]{{2,}}+ (?![\w@]) )
     | [@＠] (?P<mention> (?u: \w [\w{_MARKS}.-]{{0,255}}+ (?:@[\w.-]{{1,255}}+)? ) )
+    | (?<![\w/]) (?P<sign> /?u/ ) (?P<redditor> [\w-]{{3,}}+ )
     | (?P<did> did:\w+:[\w.-]*\w )
     | (?P<word> (?<![\w#]) \w++ :? )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
@@ -171,6 +172,8 @@ class Masker:
 
     >>> Masker(b"key", {"ann_b"}).text("Ann_B, see @Ann_B's twitter.com/ann_b")
     "anon_wll4dml4le4f, see @anon_wll4dml4le4f's twitter.com/anon_wll4dml4le4f"
+    >>> Masker(b"key").text("ask u/ann_b")
+    'ask u/anon_wll4dml4le4f'
     """
 
     key: bytes = field(repr=False)
@@ -212,6 +215,8 @@ class Masker:
             return self.link(found[0])
         if found["email"] or found["did"]:
             return self.account(found[0])
+        if found["redditor"]:
+            return found["sign"] + self.account(found["redditor"])
         if written := found["mention"]:
             kind, spelling = next(scan("@" + written), ("", ""))
             whole = written.rstrip(".-")

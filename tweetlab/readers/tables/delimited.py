@@ -68,6 +68,13 @@ def read_frames(blocks: Iterable[bytes], dialect: Dialect, batch: Batch) -> Iter
             frame, end, lines = _parse_damaged(data, dialect, batch, line, final=not block)
         else:
             lines = data.count(b"\n", 0, end)
+        if end > MAX_ROW_BYTES:
+            fits = frame.select(pl.sum_horizontal(pl.all().str.len_bytes()) <= MAX_ROW_BYTES).to_series()
+            if not fits.all():
+                batch.reject(
+                    0, f"a row is over the limit of {MAX_ROW_BYTES >> 20} MB", len(fits) - int(fits.sum())
+                )
+                frame = frame.filter(fits)
         rest, line = data[end:], line + lines
         yield frame
         if len(rest) > MAX_ROW_BYTES:
