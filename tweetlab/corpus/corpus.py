@@ -24,6 +24,7 @@ from tweetlab.base.arguments import (
 from tweetlab.base.errors import TweetlabWarning
 from tweetlab.base.frames import to_pandas
 from tweetlab.base.markdown import counted
+from tweetlab.base.storage import legible
 from tweetlab.cache.parts import Parts
 from tweetlab.cache.periods import time_span
 from tweetlab.cache.tokens import Tokens
