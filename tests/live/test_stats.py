@@ -80,7 +80,7 @@ def test_the_nltk_tweets_equal_a_plain_recount(shared):
     assert figures["current_rate"]["per_minute"] == sum((last - t).total_seconds() < 60 for t in times)
     assert (stats.with_emoji, stats.with_link) == (sum(map(bool, emojis)), sum(map(bool, outside)))
     assert stats.with_photo == sum(photos)
-    assert counts(stats, "languages") == Counter(each["lang"] for each in tweets)
+    assert counts(stats, "languages") == Counter({"in": "id"}.get(one["lang"], one["lang"]) for one in tweets)
     assert counts(stats, "kinds")["repost"] == sum("retweeted_status" in each for each in tweets)
     found = {glyph.replace("\ufe0f", ""): count for glyph, count in counts(stats, "emoji").items()}
     assert found == Counter(glyph.lower() for some in emojis for glyph in some)

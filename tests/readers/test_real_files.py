@@ -28,7 +28,6 @@ def test_every_file_gives_its_distinct_posts(shared, manifest):
         for entry in manifest
     }
     expected["zeeschuimer/afp-2026.ndjson"] -= 9  # adverts
-    expected["v2_pages/twarccsv-withheld.jsonl"] -= 11  # notices in place of a withheld account's posts
     assert {name: count(shared / "posts" / name) for name in expected} == expected
 
 

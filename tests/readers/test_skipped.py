@@ -30,8 +30,10 @@ def skipped(batch):
 )
 def test_a_notice_is_counted_and_a_remark_on_one_is_a_post(family):
     batch = read(lines(*(FAMILIES[family](n, text) for n, text in enumerate(NOTICES + REMARKS))))
-    assert batch.posts()["text"].to_list() == REMARKS
-    assert (counts(batch), skipped(batch)) == ((3, 6, 0), [("withheld", 6)])
+    assert batch.posts().filter(~pl.col("truncated"))["text"].to_list() == REMARKS
+    assert (counts(batch), skipped(batch)) == ((7, 2, 0), [("withheld", 2)])
+    kept = batch.posts().filter("truncated")  # those that are withheld only in some countries
+    assert (kept["text"].to_list(), kept["mentions"].to_list()) == ([""] * 4, [[]] * 4)
 
 
 def test_polars_reads_the_pattern_alike():

@@ -84,7 +84,7 @@ def test_truth_socials_tables(read):
         "1,2022-03-01 10:00:00,f,t,55,3,RT @ ann fog again,107000000000000001\n"
     )
     assert [posts[name][0] for name in ("id", "platform", "author_id", "kind", "text")] == [
-        "107000000000000001", "truthsocial", "55", "repost", "fog again"
+        "1", None, "55", "repost", "fog again"
     ]  # fmt: skip
     link = '<span class=""h-card""><a href=""https://truthsocial.com/@ann"">@<span>ann</span></a></span>'
     posts = read(f'id,content,reblogs_count,favourites_count\n107000000000000001,"<p>RT {link}Fog</p>",1,2\n')
@@ -125,6 +125,7 @@ def test_the_edges_of_a_post_make_one_post(read, ids):
     [
         (f'{TWEET},1,"fog, again"\n{TWEET + 1},0,calm sea\n', ".csv"),
         (f"sad\tfog, again\t{TWEET}\nglad\tcalm sea\t{TWEET + 1}\n", ".txt"),
+        (f"My posts\n \n{TWEET}\t\tfog, again\n  \nNA\t1\tcalm sea\n", ".tsv"),
         ("1;fog, again\n0;calm sea\n", ".csv"),
         ("fog, again\r\n\r\ncalm sea", ".txt"),
         ("fog, again\ncalm sea\n", ""),
@@ -181,3 +182,76 @@ def test_a_date_without_a_time_is_marked_and_stays_so(read, tmp_path):
 def test_one_bad_byte_spoils_one_character(read):
     posts = read("text\ncafé 🌊\n".encode() + b"caf\xe9\n" + "naïve ’\n".encode())
     assert posts["text"] == ["café 🌊", "caf\ufffd", "naïve ’"]
+
+
+def test_a_post_withheld_in_one_country_is_kept_without_its_notice(save):
+    notice = "@ann's account has been withheld in India in response to a legal demand. Learn more."
+    corpus = tl.load(save(f"text\nfog\n{notice}\n"))
+    assert corpus.posts()[["text", "truncated"]].values.tolist() == [["fog", False], ["", True]]
+    assert "kept without their notice: 1" in corpus.audit["note"][0]
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        "0,not hateful at all\n1,quite hateful\n",
+        f"{TWEET},Al Smith\n{TWEET + 1},Bo Ray\n",
+        f"{TWEET},No status was found\n",
+    ],
+)
+def test_in_a_folder_a_list_with_no_header_is_only_named(tmp_path, side):
+    (folder := tmp_path / "data").mkdir()
+    (folder / "posts.tsv").write_text(f"{TWEET}\tthe ferry is late\t\n{TWEET + 1}\tthe sea is calm\n")
+    (folder / "side.csv").write_text(side)
+    assert len(tl.load(folder / "side.csv"))
+    with pytest.warns(tl.TweetlabWarning, match="side.csv"):
+        assert tl.load(folder).posts()["text"].tolist() == ["the ferry is late", "the sea is calm"]
+
+
+STATUS = "https://social.example/@bo/109300000000000001"
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "expected"),
+    [
+        (f"author,text,url\nal,read this,{STATUS}\n", "author", ["al"]),
+        (f"id,text,url\n109300000000000001,mine,{STATUS}\n", "author", ["bo@social.example"]),
+        ("text,content,reblogs_count,favourites_count\nNA,<p>fog</p>,0,0\n", "text", ["fog"]),
+        ("text\n<p>hello</p>\nb\nc\nd\n", "text", ["<p>hello</p>", "b", "c", "d"]),
+        ("text,retweet\nstorm,1\nRT @bo: nice,0\n", "kind", ["post", "repost"]),
+        ("text\nRT @bo.Great day\n", "text", ["Great day"]),
+        ("text,sourcetweet_type,sourcetweet_id\na,replied_to,7\nb,quoted,8\n", "reply_to_id", ["7", None]),
+        ("text,sourcetweet_type,sourcetweet_id\na,replied_to,7\nb,quoted,8\n", "kind", ["reply", "quote"]),
+        (f"id,post_id,text,platform\n1,{TWEET},a,facebook\n2,{TWEET},b,facebook\n", "id", ["1", "2"]),
+        (f"{TWEET}\tfog again\n{TWEET}\tcalm sea\n", "text", ["fog again", "calm sea"]),
+        ("status_id,screen_name,is_retweet,text\n-1,a,0,fog\n-1,b,0,sea\n", "id", [None, None]),
+        ('text\tlabel\n"fog\t1\nsea\t0\nrain"\t1\n', "text", ['"fog', "sea", 'rain"']),
+        ('text,a,b,c\n"fog,1,2,3\nsea,1,2,3\nrain",1,2,3\n', "text", ['"fog', "sea", 'rain"']),
+    ],
+)
+def test_what_only_looks_like_something_else(read, content, column, expected):
+    assert read(content)[column] == expected
+
+
+def test_a_chosen_author_holds_against_the_address(read):
+    content = f"uri,text,who\n{STATUS},a,al\n"
+    assert [read(content, columns={"author": who})["author"] for who in ("who", None)] == [["al"], [None]]
+
+
+def test_a_question_is_a_header(save):
+    with pytest.raises(tl.TweetlabError, match="its name"):
+        tl.load(save("Name,What do you think of the ferry?\nAl,It is late\nBo,It is fine\n"))
+
+
+@pytest.mark.parametrize(
+    "table", ["created_at,timezone\n{},+0530", "Date (GMT+5:30)\n{}", "date,timezone\n{},Asia/Kolkata"]
+)
+def test_a_zone_beside_whole_times(read, table):
+    content = "text," + table.format("a,2020-03-03 14:05:07")
+    assert str(read(content)["created_at"][0]) == "2020-03-03 08:35:07+00:00"
+    assert str(read(content, columns={"zone": None})["created_at"][0]) == "2020-03-03 14:05:07+00:00"
+
+
+def test_the_reading_tells_of_a_column_whose_values_come_late():
+    corpus = tl.load(pd.DataFrame({"text": "fog", "name": [None] * 50_000 + ["al_1"] * 10}))
+    assert "author from 'name'" in (note := corpus.audit["note"][0]) and "created_at, author," not in note

@@ -22,7 +22,7 @@ from tweetlab.cache.folder import Cache, code_version, digest
 from tweetlab.cache.writer import PartWriter
 from tweetlab.readers.batch import NAMED_REJECTS, rare_collections
 from tweetlab.readers.containers import beside
-from tweetlab.readers.files import companions, layout, may_be_prose, read_file
+from tweetlab.readers.files import companions, layout, read_file
 
 _INTERVAL = 0.25
 BYTES_A_SECOND = 140 << 20  # of plain JSON, on one core
@@ -186,10 +186,9 @@ def _with_companions(file: File) -> File:
 
 
 def _holds_for(file: File, receipt: Receipt) -> bool:
-    """Lines of text are posts only in a file that is named by its own path."""
-    if file.is_named:
-        return bool(receipt.tally.posts) or not may_be_prose(file.path)
-    return not receipt.tally.needs_naming
+    """Text with no header may be posts only in a file that is named by its own path."""
+    tally = receipt.tally
+    return bool(tally.posts or tally.other or tally.rejected) if file.is_named else not tally.needs_naming
 
 
 def _join(earlier: Receipt, later: Receipt, task: Task) -> Receipt:

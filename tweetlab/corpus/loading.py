@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
-One: TypeAlias = "Place | pd.DataFrame | pl.DataFrame"
+One: TypeAlias = "Place | storage.File | pd.DataFrame | pl.DataFrame"
 Posts: TypeAlias = "Corpus | One | Iterable[One]"  # what an analysis takes
 
 _TRIES = 5
@@ -80,7 +80,8 @@ def load(
     audit.check_choices(options.get("columns", {}))
     if not audit.files["posts"].sum():
         named = ", ".join(
-            str(one) if isinstance(one, str | os.PathLike) else "the table" for one in sources[:3]
+            "the table" if _is_table(one) else str(one.path if isinstance(one, storage.File) else one)
+            for one in sources[:3]
         )
         raise TweetlabError(f"No posts found in {named}. {audit.describe_emptiness()}")
     for fault in audit.describe_faults():
@@ -118,6 +119,8 @@ def _stored(table: Any, cache: Cache) -> str:
 
 
 def _files_of(source: Any, cache: Cache, dangling: list[str]) -> list[storage.File]:
+    if isinstance(source, storage.File):
+        return [source]
     if _is_table(source):
         return storage.list_files(_stored(source, cache))
     if not isinstance(source, str | os.PathLike) or not str(source).strip():

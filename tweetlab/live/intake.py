@@ -193,7 +193,7 @@ def _files_in(path: Place) -> list[storage.File]:
 def _loaded(tables: list[storage.File], is_all: bool) -> list[Corpus]:
     """The posts of spreadsheets, archives and whatever else is not raw records."""
     try:
-        return [load([file.path for file in tables], progress=False)] if tables else []
+        return [load(tables, progress=False)] if tables else []
     except TweetlabError as error:
         if is_all:
             raise

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import IO, Any, Literal
 
 from tweetlab.base import storage
@@ -13,7 +12,6 @@ from tweetlab.readers.document import Document, FileFormat
 from tweetlab.readers.json import academictwitter, files, scripts
 from tweetlab.readers.tables import delimited, flat_json, parquet, workbooks
 
-_DATA_NAME = re.compile(r"(?i)\.(?:csv|tsv|js|jsonl?|ndjson|parquet|tar|tgz|xlsx|xml|zip)(?:\.\w+)?$")
 _OTHER_NAME = re.compile(
     r"(?i)(?:^|[/\\])(?:readme|licen[cs]e|changelog|citation|codebook|manifest|makefile|requirements|thumbs)[^/\\]*$"
     r"|\.(?:md|rst|pdf|py|pyc|ipynb|r|rmd|rproj|qmd|sh|toml|ya?ml|ini|lock|js|css|html|woff2?|ttf"
@@ -52,8 +50,6 @@ def read_file(
             rejected = batch.tally.rejected
             try:
                 if found := _format_of(document):
-                    if document.is_named and found in (delimited.FORMAT, delimited.LINES_FORMAT):
-                        batch.tally.needs_naming = not found.matches(replace(document, is_named=False))
                     found.read(document, batch)
                 elif batch.member and document.head:
                     strays.append(batch.member)
@@ -75,16 +71,11 @@ def read_file(
 def _other_content(document: Document) -> str | None:
     """What a file without posts plainly is."""
     if not document.head.strip(b"\0[]{} \r\n\xef\xbb\xbf"):
-        return "empty"
+        return "an empty file"
     if _OTHER_NAME.search(document.name):
         return "a note, a program or media, by its name"
     opening = document.head[:4_096]
     return next((what for sign, what in _OTHER_CONTENT.items() if re.search(sign, opening)), None)
-
-
-def may_be_prose(path: str) -> bool:
-    """Could it be a file of one post a line?"""
-    return not _DATA_NAME.search(path)
 
 
 def _report(faults: list[str], batch: Batch, counted: bool) -> None:

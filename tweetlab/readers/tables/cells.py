@@ -13,7 +13,7 @@ from tweetlab.readers.twitter.text import unescape
 
 PERMALINK = r"^https?://(?:[a-z]+\.)?(?:twitter|x)\.com/(?:#!/)?([0-9A-Za-z_]+|i/web)/status(?:es)?/([0-9]+)"
 
-_BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N", "[]"]
+BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N", "[]"]
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"], False)
 _KINDS = {word: kind for kind, words in KINDS.items() for word in words.split()}
@@ -29,7 +29,7 @@ _KEPT_DIGITS = 15  # by a spreadsheet
 def filled(cell: pl.Expr) -> pl.Expr:
     """The cell without spaces around it, or null where it says that it has no value."""
     value = cell.str.strip_chars()
-    return pl.when(~value.is_in(_BLANKS)).then(value)
+    return pl.when(~value.is_in(BLANKS)).then(value)
 
 
 def counts(written: pl.Series) -> pl.Series:

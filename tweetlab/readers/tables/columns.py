@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias
 
 from tweetlab.base.arguments import as_switch, check_choice
@@ -20,6 +21,10 @@ _OWN_LAYOUT = Layout("tweetlab", "")
 FLAGS = ("is_repost", "is_quote", "is_reply")
 # What `columns=` says of a role holds against these other sources of it.
 _YIELDING = {"text": ("long_text", "repost_text"), "kind": (*FLAGS, "thread"), "id": ("permalink",)}
+HEADER_ZONE = re.compile(
+    r"[ (]+((?:GMT|UTC)(?:[+-][\d:]+)?|[ECMPBIJ][SD]T|CES?T|[A-Z][a-z]{3,}/[A-Z]\w+"
+    r"|(?<=\()(?:[A-Z]{1,3}T|[A-Z][a-z]+(?: \w+)? Time))\)?$"
+)
 SEARCHED_ROWS = 30
 MAX_COLUMNS = 5_000
 _SENTIMENT140 = ["sentiment", "tweet_id", "date", "query", "user", "text"]
@@ -67,7 +72,8 @@ def recognise(
     `believes(role, column, text column)` judges a weak name. `guesses` stand in for a header.
     """
     # Of "username" and "user_name", the shorter is the handle.
-    names = {fold(name): name for name in sorted(header, key=len)[::-1]}
+    names = {fold(HEADER_ZONE.sub("", name)): name for name in header if len(name) < 60}
+    names |= {fold(name): name for name in sorted(header, key=len)[::-1]}
     mark = next((name for name in header if name.lower().startswith(MARK)), None)
     own = bool(mark) or _OWN.issubset(header)
     layout = next((one for signature, one in _SIGNATURES if not own and names.keys() >= signature), None)
@@ -145,26 +151,33 @@ def find_header(rows: Sequence[Sequence[str]], given: Given) -> Header | None:
         known = _known(names := column_names(row), given)
         # One known name proves little: a codebook has a row that begins with "text".
         under_title = filled[place] > max(filled[:place], default=0) or not any(filled[place - 1 : place])
-        if known > 1 or (known and under_title):
+        is_figure = place > first and any(cell.strip().isdigit() for cell in row)  # as in a sheet of totals
+        if known > 1 or (known and under_title and not is_figure):
             found.append(Header(names, place + 1, known))
     if found and not any(isinstance(name, int) for name in given.values()):  # numbers mean no header
         return max(found, key=lambda header: (header.known, filled[header.rows - 1]))
-    names = [str(place) for place in range(len(rows[first]))]
+    width = usual_width(rows)
+    if width > 1:  # a title is narrower
+        first = next(place for place, row in enumerate(rows) if len(row) >= width and filled[place])
+    names = [str(place) for place in range(width or len(rows[first]))]
     if not _known(names, given) and len(names) == 6 and _SENTIMENT140_ROW.match("\t".join(rows[first])):
         names = _SENTIMENT140
     guesses = None
     if names is not _SENTIMENT140:
-        guesses = (
-            guess_roles([row for row in rows if len(row) == len(names) and any(row)]) if is_grid(rows) else {}
-        )
+        cells = [row[:width] for row, count in zip(rows, filled, strict=True) if count and len(row) >= width]
+        guesses = guess_roles(cells)
     known = _known(names, given, guesses)
     return Header(names, first, known, guesses) if known else None
 
 
-def is_grid(rows: Sequence[Sequence[str]]) -> bool:
-    """Are nearly all the rows as wide as the first?"""
-    widths = [len(row) for row in rows if any(row)]
-    return bool(widths) and widths.count(widths[0]) >= 0.9 * len(widths)
+def usual_width(rows: Sequence[Sequence[str]]) -> int:
+    """How many cells nearly all the rows have, apart from empty ones and a title. 0 if they differ."""
+    used = max((place for row in rows for place, cell in enumerate(row, 1) if cell.strip()), default=0)
+    widths = [min(len(row), used) for row in rows if "".join(row).strip()]
+    usual = max(widths, key=lambda width: (widths.count(width), width), default=0)
+    title = len(list(takewhile(lambda width: width < usual, widths)))
+    is_usual = widths.count(usual) >= max(0.8 * (len(widths) - title), title + 1)
+    return usual if is_usual else 0
 
 
 def column_names(row: Sequence[str]) -> list[str]:
@@ -177,7 +190,7 @@ def column_names(row: Sequence[str]) -> list[str]:
 def describe_lack(names: Sequence[str]) -> str:
     """Why a table holds no posts."""
     listed = ", ".join(name.strip()[:30] for name in names[:12]) + ", ..." * (len(names) > 12)
-    longest = max(range(len(names)), key=lambda place: len(names[place]), default=0)
+    longest = max(range(len(names)), key=lambda place: sum(map(str.isalpha, names[place])), default=0)
     return (
         f"a table with no column of posts' text among {listed}; name one with columns={{'text': 'its name'}},"
         f" or if that is no header, count from 0 as in columns={{'text': {longest}}}"
@@ -203,5 +216,5 @@ def table_options(columns: Mapping[str, str | int | None] | None, dayfirst: bool
     if columns.keys() - SCHEMA and SCHEMA.keys() >= set(columns.values()):  # the order of pandas' rename
         columns = {str(role): name for name, role in columns.items()}
     for role in columns:
-        check_choice("a key of columns", role, [*SCHEMA, *FLAGS])
+        check_choice("a key of columns", role, [*SCHEMA, *FLAGS, "zone"])
     return options | ({"columns": dict(sorted(columns.items()))} if columns else {})

@@ -1,6 +1,5 @@
 """Turn one frame of a table's rows into the schema's columns, with the table's other columns beside them."""
 
-import re
 from collections import Counter
 
 import polars as pl
@@ -10,7 +9,7 @@ from tweetlab.readers import exported
 from tweetlab.readers.schema import SCHEMA, TIME, WORDS
 from tweetlab.readers.tables import cells, own_exports
 from tweetlab.readers.tables.cells import exact_ids, most_texts, unescaped
-from tweetlab.readers.tables.columns import Columns
+from tweetlab.readers.tables.columns import HEADER_ZONE, Columns
 from tweetlab.readers.tables.damage import mend
 from tweetlab.readers.tables.dates import (
     DateReader,
@@ -21,17 +20,16 @@ from tweetlab.readers.tables.dates import (
     without_zone_error,
 )
 from tweetlab.readers.tables.platforms import STATUS_ADDRESS, from_html, is_html, role, with_platform_rules
-from tweetlab.readers.twitter.withheld import WITHHELD_NOTICE
+from tweetlab.readers.twitter.withheld import IN_SOME_COUNTRIES, WITHHELD_NOTICE
 
 TEXTS = ("repost_text", "long_text", "text")
 _WORDED = (*TEXTS, "warning", "hashtags", "author")
 _IDS = ("id", "author_id", "original_id", "original_author_id", "reply_to_id", "reply_to_author_id")
 _STAMPS = ("edited_at", "received_at", "indexed_at", "reposted_at")
-_HEADER_ZONE = re.compile(r"\(((?:GMT|UTC)[+-][\d:]+|[A-Z]{1,3}T|[A-Z][a-z]{3,}/\w+)\)$")
 _TWEET_ID = r"^[1-9][0-9]{8,18}$"  # fewer digits are likelier to be a row's number
 _CLIPPED = r"… https://t\.co/[0-9A-Za-z]{10}$"  # the API cut longer tweets, and linked to the rest
 # Tools drop the colon, part the name from its "@", or put a digest in its place.
-_RETWEET_PREFIX = r"(?-u)^(?i:RT) ?@ ?([\w+/]{43}=|\w+(?:[.@-]\w+)*)(?: ?: ?|\s+|$)"
+_RETWEET_PREFIX = r"(?-u)^(?i:RT) ?@ ?([\w+/]{43}=|\w+(?:[.@-][a-z0-9]\w*)*)(?: ?: ?|[.,]\s*|\s+|$)"
 _NO_ACCOUNT = ["i", "i/web", "_", "x", "twitter", "user", "anyuser"]  # any name will do in a tweet's link
 
 
@@ -76,17 +74,20 @@ def _joined_times(written: pl.DataFrame, columns: Columns) -> pl.DataFrame:
             apart &= (pl.col("created_at") == pl.col("date")) | (pl.col("created_at") == clock)
         joined = pl.concat_str(pieces, separator=" ", ignore_nulls=True)
         written = written.with_columns(created_at=pl.when(apart).then(joined).otherwise("created_at"))
-    if zone := _HEADER_ZONE.search(columns.roles.get("created_at", "")):
-        time = pl.col("created_at")
-        is_local = time.str.contains(r"(?i)(?:^|[ T])\d\d?:\d\d(?::[\d.]+)?(?: ?[ap]m)?$")
-        written = written.with_columns(pl.when(is_local).then(time + f" {zone[1]}").otherwise(time))
+    named = "zone" not in columns.chosen and HEADER_ZONE.search(columns.roles.get("created_at", ""))
+    if "created_at" in written and (named or "zone" in written):
+        time, zone = pl.col("created_at"), pl.lit(named[1]) if named else as_offset(pl.col("zone"))
+        is_local = time.str.contains(r"(?i)(?:^|\d[ T,]+)\d\d?:\d\d(?::[\d.]+)?(?: ?[ap]m)?$")
+        written = written.with_columns(
+            created_at=pl.coalesce(pl.when(is_local).then(time + " " + zone), time)
+        )
     return written
 
 
 def _is_spent(role: str, made: pl.DataFrame, written: pl.DataFrame) -> bool:
     """Did a column's content go into the schema? If not, it is kept beside the schema's columns."""
     if role in ("kind", "platform", "media") or role not in SCHEMA:  # these names may be a user's own labels
-        return role.startswith(("repost_", "quote_", "long_"))
+        return role.startswith(("repost_", "quote_", "long_", "referenced_"))
     return role not in ("id", "created_at") or bool(made[role].count()) or not written[role].count()
 
 
@@ -116,7 +117,7 @@ def _extra_name(name: str) -> str:
 def to_posts(table: pl.DataFrame, columns: Columns, dates: DateReader, last: bool) -> pl.DataFrame:
     """`table` has a column of text for each role that was found.
 
-    `_by_id` marks the times that came from ids, and `_hidden` says why a row is no post.
+    `_by_id` marks times from ids, `_unworded` withheld texts, and `_hidden` says why a row is no post.
     """
     table = _with_plain_text(table, columns)
     table = table.with_columns(_ids(table, columns))
@@ -135,11 +136,29 @@ def to_posts(table: pl.DataFrame, columns: Columns, dates: DateReader, last: boo
         table = table.with_columns(pl.col("_by_id") & pl.col("platform").eq_missing("twitter"))
         exact = pl.lit(by_id.cast(TIME).dt.truncate("1s"))
         table = table.with_columns(created_at=pl.when("_by_id").then(exact).otherwise("created_at"))
+    for fact in filter(lambda fact: f"referenced_{fact}" in table, ("id", "author_id")):
+        kinds = {f"original_{fact}": ["repost", "quote"], f"reply_to_{fact}": ["reply"]}
+        table = table.with_columns(
+            pl.coalesce(
+                role(table, name), pl.when(pl.col("kind").is_in(kind)).then(f"referenced_{fact}")
+            ).alias(name)
+            for name, kind in kinds.items()
+        )
     table = table.with_columns(_relations(table, columns))
+    if table["_unworded"].any():
+        table = table.with_columns(
+            text=pl.when("_unworded").then(pl.lit("")).otherwise("text"),
+            truncated=pl.col("truncated") | pl.col("_unworded"),
+        )
     table = table.with_columns(exact_ids(table[name]) for name in _IDS[1:] if name in table)
     table = table.with_columns(cells.counts(table[name]) for name in ("likes", "reposts") if name in table)
     stamps = (DateReader(dates.dayfirst).read(table[name]) for name in _STAMPS if name in table)
-    return with_platform_rules(table.with_columns(*stamps, **_entities(table)))
+    table = table.with_columns(*stamps, **_entities(table))
+    ruled = with_platform_rules(table)
+    return ruled.with_columns(
+        table.get_column(name, default=ruled[name].clear(len(ruled)))
+        for name in columns.chosen & {*ruled.columns}
+    )
 
 
 def _with_plain_text(table: pl.DataFrame, columns: Columns) -> pl.DataFrame:
@@ -149,7 +168,7 @@ def _with_plain_text(table: pl.DataFrame, columns: Columns) -> pl.DataFrame:
         if columns.layout and columns.layout.escaped_lines:
             text = text.str.replace_all(r"\n", "\n", literal=True)
         plain = unescaped(text)
-        if is_html(text).any():
+        if is_html(text).sum() >= max(1, text.count() / 3):  # or else somebody typed it
             body = from_html(text)
             plain = body["text"].fill_null(plain).alias(name)
             table = table.with_columns(
@@ -188,6 +207,7 @@ def _ids(table: pl.DataFrame, columns: Columns) -> list[pl.Series]:
     """A post's own link gives back an id that is missing or rounded, and outranks the number of a row."""
     text = table["text"]
     ids = exact_ids(table.get_column("id", default=text.clear(len(text))), text).alias("id")
+    ids = ids.replace("-1", None)
     if "permalink" in table:
         linked = table["permalink"].str.extract(cells.PERMALINK, 2)
         if linked.count() and most_texts(linked, text) == 1:  # or else these are links that the posts share
@@ -204,7 +224,9 @@ def _platform(table: pl.DataFrame, columns: Columns, by_id: pl.Series) -> pl.Exp
         return named
     if columns.layout and columns.layout.platform:
         return pl.lit(columns.layout.platform)
-    if most_texts(table["id"], table["text"]) > 2:  # ids of accounts or threads, perhaps
+    if most_texts(table["id"], table["text"]) > (
+        1 if "id" in columns.guessed else 2
+    ):  # ids of accounts or threads, perhaps
         return pl.lit(None, pl.String)
     ids = pl.col("id")
     is_long = ids.str.contains(_TWEET_ID)
@@ -309,9 +331,10 @@ def _relations(table: pl.DataFrame, columns: Columns) -> list[pl.Expr]:
     }
     if "author" in table:
         made["author"] = cells.handle(pl.col("author"))
-    elif "linked" in table and "author" not in columns.chosen:
-        name = pl.when("linked").then("permalink").str.extract(cells.PERMALINK)
-        made["author"] = pl.when(~name.is_in(_NO_ACCOUNT)).then(name)
+    if "linked" in table and "author" not in columns.chosen:
+        linked = pl.when("linked").then("permalink").str.extract(cells.PERMALINK)
+        linked = pl.when(~linked.is_in(_NO_ACCOUNT)).then(linked)
+        made["author"] = pl.coalesce(made.get("author", linked), linked)
     account = role(table, "author_id")
     if "author_id" in table or "author" in table:
         made["author_id"] = pl.coalesce(
@@ -319,10 +342,12 @@ def _relations(table: pl.DataFrame, columns: Columns) -> list[pl.Expr]:
         )
     if "lang" in table:  # Bluesky lists several
         made["lang"] = pl.coalesce(pl.col("lang").str.extract(r"""^(?:\[|c\()["']?([\w-]+)"""), "lang")
+    is_notice = pl.col("text").str.contains(WITHHELD_NOTICE)
+    made["_unworded"] = is_notice & pl.when(is_notice).then("text").str.contains(IN_SOME_COUNTRIES)
     made["_hidden"] = pl.coalesce(
         role(table, "_hidden"),
         pl.when(role(table, "visibility").str.to_lowercase() == "direct").then(pl.lit("direct")),
-        pl.when(pl.col("text").str.contains(WITHHELD_NOTICE)).then(pl.lit("withheld")),
+        pl.when(is_notice & ~made["_unworded"]).then(pl.lit("withheld")),
     )
     is_reply = ~is_repost & (_reference(table, "reply_to_id").is_not_null() | (pl.col("kind") == "reply"))
     for name in "reply_to_id", "reply_to_author_id", "reply_to_author":

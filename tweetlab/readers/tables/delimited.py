@@ -7,7 +7,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any
@@ -23,8 +23,8 @@ from tweetlab.readers.tables.columns import (
     Header,
     describe_lack,
     find_header,
-    is_grid,
     recognise,
+    usual_width,
 )
 from tweetlab.readers.tables.table import Table
 
@@ -105,8 +105,21 @@ def _parse_sound(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
     schema = dict.fromkeys(dialect.names, pl.String)
     with suppress(pl.exceptions.PolarsError):
         if pl.Series([data]).cast(pl.String).str.contains(rows).item():
-            return pl.read_csv(data, has_header=False, separator=dialect.separator, schema=schema)
+            frame = pl.read_csv(data, has_header=False, separator=dialect.separator, schema=schema)
+            return None if len(frame) < data.count(b"\n") and _may_hide_rows(frame, dialect) else frame
     return None
+
+
+def _may_hide_rows(frame: pl.DataFrame, dialect: Dialect) -> bool:
+    """Two stray quotes look sound, and make one cell of the rows between them."""
+    if dialect.separator == "\t":
+        inside = r"(?s)\n.*\t|\t.*\n"
+    elif frame.width > 3:  # with fewer, lines of prose look like rows too often
+        cell = f"[^\n{dialect.separator}]*"
+        inside = f"\n{cell}(?:[{dialect.separator}]{cell}){{{frame.width - 1}}}\n"
+    else:
+        return False
+    return any(column.str.contains(inside).any() for column in frame)
 
 
 def _parse_damaged(
@@ -227,16 +240,33 @@ def _dialect(document: Document) -> tuple[Header, Dialect] | None:
     for separator, spaced, rows, ends in _first_rows(document):
         header = find_header(rows, given)
         if header and (header.guesses is None or _parts_cells(separator, rows, document)):
+            if header.guesses is not None and not _is_meant(document) and not _holds_posts(header, rows):
+                continue
             roles = recognise(header.names, given, guesses=header.guesses).roles
             needed = max(map(header.names.index, roles.values())) + 1
             found.append((header, Dialect(header.names, separator, spaced, ends[header.rows], needed)))
     return max(found, key=lambda pair: (pair[0].known, len(pair[0].names)), default=None)
 
 
+def _is_meant(document: Document) -> bool:
+    """Did the user point at this file? In a folder, text with no header may be a note or a codebook."""
+    return document.is_named or isinstance(document.options.get("columns", {}).get("text"), int)
+
+
+def _holds_posts(header: Header, rows: list[list[str]]) -> bool:
+    """Tweet ids beside several different sentences, which a list of names or of errors does not have."""
+    places = header.guesses or {}
+    if not {"id", "text"} <= places.keys():
+        return False
+    texts = {row[int(str(places["text"]))] for row in rows if len(row) >= len(header.names)}
+    return (
+        len(texts) > 1 and sum(len(text.split()) > 3 or not text.isascii() for text in texts) > len(texts) / 2
+    )
+
+
 def _parts_cells(separator: str, rows: list[list[str]], document: Document) -> bool:
     """With no header to go by: is this a table's separator, and not the punctuation of lines of prose?"""
-    rows = [row for row in rows if any(row)]
-    if len(rows[0]) == 1:  # a lone column, whose cells may be quoted
+    if (usual_width(rows) or len(next(filter(any, rows)))) == 1:  # a lone column, whose cells may be quoted
         is_lone = not any(_is_wide(one, others) for one, _, others, _ in _first_rows(document))
         return separator == "," and is_lone and bool(_TABLE_NAME.search(document.name))
     return any(document.options.get("columns", {}).values()) or _is_wide(separator, rows)
@@ -244,12 +274,12 @@ def _parts_cells(separator: str, rows: list[list[str]], document: Document) -> b
 
 def _is_wide(separator: str, rows: list[list[str]]) -> bool:
     """Prose has a space after its commas, and its semicolons may end escapes."""
-    rows = [row for row in rows if any(row)]
-    if not rows or len(rows[0]) == 1 or not is_grid(rows):
+    if (width := usual_width(rows)) < 2:
         return False
+    rows = [row[:width] for row in rows if len(row) >= width]
     pairs = [pair for row in rows for pair in pairwise(row)]
     prose = sum(bool(after.startswith(" ") or _OPEN_ESCAPE.search(before)) for before, after in pairs)
-    has_labels = any(not any(" " in cell.strip() for cell in column) for column in zip(*rows, strict=False))
+    has_labels = any(not any(" " in cell.strip() for cell in column) for column in zip(*rows, strict=True))
     return separator == "\t" or prose < len(pairs) / 2 or (has_labels and len(rows) > 3)
 
 
@@ -269,11 +299,16 @@ def _matches(document: Document) -> bool:
     except ValueError:
         return False
     if not found:  # it is read for the message that says what it lacks
-        return document.is_named and any(_is_wide(one, rows) for one, _, rows, _ in _first_rows(document))
+        return document.is_named and _has_cells(document)
     header, is_meant = found[0], document.is_named or "columns" in document.options
-    if header.guesses is not None and not is_meant:  # a log has times and prose too
-        return "id" in header.guesses
-    return header.known > 2 or (header.rows <= 1 and (len(header.names) > 1 or is_meant))
+    is_first = header.rows <= 1 and (len(header.names) > 1 or is_meant)
+    return header.known > 2 or is_first or header.guesses is not None
+
+
+def _has_cells(document: Document) -> bool:
+    lines = [line for line in document.head[:9_999].splitlines() if line.strip()]
+    is_keyed = sum(bool(re.match(rb"\d{6,}[,;|]|.*\S\t+\S", line)) for line in lines) > 0.8 * len(lines)
+    return is_keyed or any(_is_wide(one, rows) for one, _, rows, _ in _first_rows(document))
 
 
 def _read(document: Document, batch: Batch) -> None:
@@ -283,6 +318,9 @@ def _read(document: Document, batch: Batch) -> None:
             batch.note(describe_lack(max(rows, key=len)))
         return
     header, dialect = found
+    if document.is_named and (header.guesses is not None or not _TABLE_NAME.search(document.name)):
+        in_folder = replace(document, is_named=False)
+        batch.tally.needs_naming = not (_matches(in_folder) and _dialect(in_folder))
     medium = "tsv" if dialect.separator == "\t" else "csv"
     table = Table(dialect.names, medium, document.options, batch, header.guesses)
     try:
@@ -294,14 +332,14 @@ def _read(document: Document, batch: Batch) -> None:
 
 
 def _is_lines(document: Document) -> bool:
-    """In a folder such a file may be a note or a log, so it must be named, or asked for by `columns=`."""
-    is_meant = document.is_named or document.options.get("columns", {}).get("text") == 0
-    is_markup = re.match(rb"\W{0,3}\s*(?:<[!?a-zA-Z]\S*[ >].*>|%PDF|\{\\rtf)", document.head[:1_024])
-    return is_meant and _is_plain_text(document) and bool(document.head.strip()) and not is_markup
+    is_markup = re.match(rb"(?i)\W{0,3}\s*(?:<[!?]|<html|%PDF|\{\\rtf)", document.head[:1_024])
+    is_prose = _is_plain_text(document) and bool(document.head.strip()) and not is_markup
+    return is_prose and document.options.get("columns", {}).get("text", 0 if document.is_named else None) == 0
 
 
 def _read_lines(document: Document, batch: Batch) -> None:
     table, rest = Table(["0"], "a post a line", document.options, batch, {"text": 0}), b""
+    batch.tally.needs_naming = "text" not in document.options.get("columns", {})
     try:
         for block in chain(_utf8(iter(partial(document.stream.read, BLOCK_BYTES), b""), batch), [b"\n"]):
             *lines, rest = (rest + block).replace(b"\r", b"\n").split(b"\n")

@@ -11,7 +11,7 @@ from tweetlab.readers.tables.platforms import AT_ADDRESS, STATUS_ADDRESS
 _HANDLE = r"^[\w+/=-]+(?:[.@][\w-]+)*$"
 _ACCOUNT_ID = r"^(?:\d+(?:\.0)?|\d(?:\.\d+)?[Ee]\+?\d+|did:\w+:\S+)$"
 _MOST, _FEW = 0.9, 0.2
-_TWEET_ID = re.compile(r"""["']?[1-9]\d{14,18}["']?""")
+_TWEET_ID = re.compile(r"""["']?(?:[1-9]\d{14,18}(?:\.0+)?|\d\.\d+[Ee]\+?1[4-8])["']?""")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+ ?[\w+:-]*)?|\w{3} \w{3} \d\d [\d:]{8} \S+ \d{4}")
 _WORDS = re.compile(r"[^\W\d]\S*\s+\S|[\u0e00-\u0e7f\u3040-\u9fff]{4}")  # some scripts have no spaces
 
@@ -32,10 +32,10 @@ def bears_out(role: str, name: str, values: pl.Series, texts: pl.Series) -> bool
     match role:
         case "text":  # in a list of accounts, "tweets" is a count
             return share(cell.str.contains(r"[^\d\s.,KM]")) > 0
-        case "id" if name != "id":
+        case "id" if name.endswith("uri"):
             return share(is_address | cell.str.contains("^(?:tag:|https?://.*/(?:objects|notes)/)")) >= 0.5
         case "id":  # many texts have the id of one account or thread
-            return cells.most_texts(cells.exact_ids(values, texts), texts) <= 2
+            return cells.most_texts(cells.exact_ids(values, texts), texts) <= (2 if name == "id" else 1)
         case "author_id":
             return share(cell.str.contains(_ACCOUNT_ID)) >= _MOST
         case "author":
@@ -49,8 +49,9 @@ def bears_out(role: str, name: str, values: pl.Series, texts: pl.Series) -> bool
             )
         case "kind":
             return share(cells.kind(cell).is_not_null()) >= 0.5
-        case "is_repost":
-            return share(cells.flag(cell).is_not_null()) == 1
+        case "is_repost":  # a count of reposts may be all 0 and 1 too
+            is_rt, flag = pl.col("text").str.starts_with("RT @"), cells.flag(cell)
+            return share(flag.is_not_null()) == 1 and share(is_rt & ~flag) <= share(is_rt & flag)
         case "created_at":
             return share(cell.str.contains(r"\d{4}|\d[/.-]\d+[/.-]\d")) >= _MOST
         case "permalink":  # or else they are links that the posts share
@@ -67,10 +68,13 @@ def guess_roles(rows: Sequence[Sequence[str]]) -> dict[str, int]:
     >>> guess_roles([["Nummer", "Der Beitrag"], ["1", "Die Fähre ist spät"]])
     {}
     """
-    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=False)]
+    columns = [
+        [one for cell in column if (one := cell.strip()) not in cells.BLANKS]
+        for column in zip(*rows, strict=True)
+    ]
 
     def is_all(pattern: re.Pattern[str], column: list[str]) -> bool:
-        return sum(map(bool, map(pattern.fullmatch, column))) >= _MOST * len(column)
+        return bool(column) and sum(map(bool, map(pattern.fullmatch, column))) >= _MOST * len(column)
 
     found = {
         role: places[0]
@@ -89,5 +93,6 @@ def guess_roles(rows: Sequence[Sequence[str]]) -> dict[str, int]:
     if len(prose) != 1 or not all(column[0][:1].isdigit() for column in numbered):
         return found if all(column[0][:1].isdigit() for column in numbered) else {}
     first = columns[prose[0]][0]
-    is_data = found or numbered or len(first.split()) > 3 or len(first) > 24
+    has_labels = any(column[0] in column[1:] for column in columns if column and column[0] != first)
+    is_data = found or numbered or has_labels or (len(columns) == 1 and len(first.split()) > 3)
     return found | {"text": prose[0]} if is_data else {}

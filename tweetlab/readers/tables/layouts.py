@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 NAMES = {
     "text": "full_text text tweet_text tweet raw_content content body post_text original_tweet tweet_content"
     " tweet_body status_text sentiment_text rendered_content record.text tweets? message? post?",
-    "id": "id_str tweet_id status_id twitter_id imported_id uri? post_uri? post_id id?",
+    "id": "id_str tweet_id status_id twitter_id imported_id uri? post_uri? post_id? id?",
     "created_at": "timestamp_utc unix_timestamp created_at record.created_at tweet_created_at tweet_created"
     " tweet_date_utc tweet_time tweet_timestamp datetime timestamp date_created created created_utc"
-    " tweet_date publish_date published_at posted_at post_date tweet_at utc date published? time",
+    " tweet_date publish_date published_at posted_at post_date tweet_at utc date published? time"
+    " indexed_at",
     "author_id": "author_id user.id_str user_id from_user_id_str from_user_id alt_external_id"
     " external_author_id author.did user_did account.id user? author?",
     "author": "screen_name user_screen_name author.username user.username author_handle user_handle handle"
@@ -35,15 +36,17 @@ NAMES = {
     " to_userid reply_to_uid to_user_did",
     "reply_to_author": "reply_to_author in_reply_to_screen_name in_reply_to_username reply_to_screen_name"
     " to_username replied_user reply_to_sn",
-    "original_id": "original_id retweet_or_quote_id sourcetweet_id",
-    "original_author_id": "original_author_id retweet_or_quote_user_id sourcetweet_author_id",
+    "original_id": "original_id retweet_or_quote_id",
+    "original_author_id": "original_author_id retweet_or_quote_user_id",
     "original_author": "original_author retweet_or_quote_screen_name",
+    "referenced_id": "sourcetweet_id",  # reposted, quoted or answered, as the kind says
+    "referenced_author_id": "sourcetweet_author_id",
     "truncated": "truncated",
     "edited_at": "edited_at",
     "received_at": "received_at",
     "platform": "platform",
     "kind": "sourcetweet_type kind? tweet_type? post_type? type?",
-    "is_repost": "is_retweet is_repost is_reblog is_retruth is_rt retweet? repost? rt?",
+    "is_repost": "is_retweet is_repost is_reblog is_retruth is_reskeet is_rt retweet? repost? rt?",
     "is_quote": "is_quote is_quote_tweet is_quote_status",
     "is_reply": "is_reply",
     "repost_id": "retweeted_status.id_str retweeted_status_id retweet_status_id retweeted_id retweet_tweetid"
@@ -56,7 +59,7 @@ NAMES = {
     " sourcetweet_text reblog.content",
     "long_text": "extended_tweet.full_text note_tweet.text",
     "quote_id": "quoted_status_id_str quoted_status_id referenced_tweets.quoted.id quoted_id quoted_tweet_id"
-    " quoted_tweet_tweetid quote_url quoted_uri",
+    " quoted_tweet_tweetid quote_url quoted_uri quotes?",
     "quote_author_id": "quoted_status.user.id_str quoted_user_id",
     "quote_author": "quoted_status.user.screen_name quoted_username quoted_screen_name quoted_user"
     " quote_author quoted_user_handle",
@@ -81,7 +84,7 @@ KINDS = {
     "repost": "repost reposted retweet retweeted rt reblog boost retruth mentionsinretweet",
     "quote": "quote quoted quotetweet quotepost mentionsinquote",
     "reply": "reply replied repliedto repliesto mentionsinreplyto",
-    "post": "post original tweet originaltweet status",
+    "post": "post original tweet originaltweet status mentions",
 }
 
 
@@ -156,9 +159,14 @@ LAYOUTS = [
     Layout(
         "truth social",
         "is_retruth retruth_count",
-        {"id": "external_id", "author_id": "author", "author": None},
-        platform="truthsocial",
+        {"id": "id", "author_id": "author", "author": None, "original_id": "truth_retruthed"},
+        platform=None,  # its ids are the data set's own
     ),
-    Layout("mastodon", "content reblogs_count favourites_count|content spoiler_text uri", platform=None),
+    Layout(
+        "mastodon",
+        "content reblogs_count favourites_count|content spoiler_text uri",
+        {"text": "content"},
+        platform=None,
+    ),
     Layout("bluesky", "uri indexed_at|uri cid", platform=None),
 ]

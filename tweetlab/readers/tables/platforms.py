@@ -8,8 +8,10 @@ from tweetlab.readers.html_text import text_and_links
 from tweetlab.readers.schema import WORDS
 
 AT_ADDRESS = r"^at://(did:[^/]+)/"
-STATUS_ADDRESS = r"^https?://(?<server>[^/]+)/(?:ap/)?(?:users/|@)(?<name>[^/@]+)/(?:statuses/)?\d+"
-_BODY = {"text": pl.String, "urls": WORDS, "mentions": WORDS}
+STATUS_ADDRESS = (
+    r"^https?://(?<server>[^/]+)/(?:ap/)?(?:users/|@)(?<name>[^/@]+)/(?:statuses/)?(\d+)(?:/activity)?$"
+)
+_BODY = pl.Schema({"text": pl.String(), "urls": WORDS, "mentions": WORDS})
 _SERVER = re.compile(r"//([^/]+)")
 
 
@@ -43,9 +45,11 @@ def with_platform_rules(posts: pl.DataFrame) -> pl.DataFrame:
     """Take from each address what it says. `posts` has a column for each role, with its times read."""
     if (posts["platform"] == "bluesky").any():
         posts = _bluesky(posts)
-    addresses = [name for name in ("id", "permalink") if name in posts]
-    if any(posts[name].str.contains(STATUS_ADDRESS).any() for name in addresses):
-        posts = _mastodon(posts, addresses)
+    link = role(posts, "permalink")  # it is the post's own if it ends in its id, and else one that it shares
+    own = pl.when(link.str.extract(STATUS_ADDRESS, 3) == pl.col("id")).then(link)
+    address = posts.select(pl.coalesce(own, "id")).to_series()
+    if address.str.contains(STATUS_ADDRESS).any():
+        posts = _mastodon(posts, address)
     return posts
 
 
@@ -83,11 +87,9 @@ def _bluesky(posts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _mastodon(posts: pl.DataFrame, addresses: list[str]) -> pl.DataFrame:
+def _mastodon(posts: pl.DataFrame, address: pl.Series) -> pl.DataFrame:
     """A server's own numbers for accounts mean nothing on another, so the address names the author."""
-    server, name = (
-        pl.coalesce(pl.col(one).str.extract(STATUS_ADDRESS, group) for one in addresses) for group in (1, 2)
-    )
+    server, name = (pl.lit(address).str.extract(STATUS_ADDRESS, group) for group in (1, 2))
     name = pl.when(~name.str.contains(r"^\d+$")).then(name)  # new servers put a number there
     is_boost = pl.col("id").str.ends_with("/activity")
     return posts.with_columns(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -14,13 +15,14 @@ from tweetlab.readers.tables.conversion import convert
 from tweetlab.readers.tables.dates import AmbiguousDates, DateReader
 from tweetlab.readers.tables.evidence import bears_out
 from tweetlab.readers.tables.reading import describe_losses, describe_reading
+from tweetlab.readers.twitter.withheld import POST_WITHHELD
 
 FRAME_ROWS = 50_000
 _JUDGED_ROWS = 5_000
 _HIDDEN = {
     "direct": "direct messages, which are never posts",
     "edge": "further edges of a post that has no id",
-    "withheld": "notices that stand in for withheld posts",
+    "withheld": POST_WITHHELD,
 }
 _FRAME_BYTES = 64 << 20
 _MAX_WAITING_BYTES = 512 << 20  # of rows that wait for a date that shows the order of day and month
@@ -42,6 +44,8 @@ class Table:
         layout = recognise(header, self.given).layout
         self.dates = DateReader(options.get("dayfirst", layout and layout.dayfirst))
         self._verdicts: dict[tuple[str, str], bool] = {}
+        self._shown: dict[str, str] = {}  # the roles that the notes in `_reading` tell of
+        self._reading: list[AuditNote] = []
         self._gathered: list[pl.DataFrame] = []  # since each conversion has a fixed cost
         self._waiting: list[tuple[int, pl.DataFrame]] = []
         self._rows, self._is_empty = 0, True
@@ -128,8 +132,13 @@ class Table:
             is_post &= written["_hidden"].is_null()
         if not is_post.all():
             made, written = made.filter(is_post), written.filter(is_post)
-        notes = describe_reading(columns, self.given, made) if not start else []
-        for note in [*notes, *describe_losses(columns, written, made)]:
+        if not columns.roles.items() <= self._shown.items():  # a column may have its first values late
+            self._shown = self._shown | dict(columns.roles)
+            self.batch.tally.notes = [note for note in self.batch.tally.notes if note not in self._reading]
+            self._reading = list(describe_reading(replace(columns, roles=self._shown), self.given, made))
+            for note in self._reading:
+                self.batch.note(note)
+        for note in describe_losses(columns, written, made):
             self.batch.note(note)
         for kind, count in damage.items():
             self.batch.note(AuditNote(f"mended {kind}", "values replaced", "text", count))
@@ -140,6 +149,8 @@ class Table:
         """Which rows are posts. Empty rows are no records, and a repeated header is not a post."""
         text, roles = made["text"], columns.roles
         is_post = text.str.contains(r"\S").fill_null(False)
+        if not columns.own:  # its text may have been withheld
+            is_post |= made["truncated"].fill_null(False)
         if not is_post.all():
             has_content = pl.any_horizontal([as_text(c).str.contains(r"\S").fill_null(False) for c in frame])
             is_empty = ~pl.select(has_content).to_series()

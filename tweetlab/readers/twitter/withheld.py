@@ -14,16 +14,20 @@ WITHHELD_NOTICE = (
     r"|temporarily unavailable because it violates the (?:Twitter|X) Media Policy)"
     r"\.(?: Learn more[.:]?)?(?: https?://\S+)?\s*$"
 )
+# Such a post still stands in other countries, and another file may have its text.
+IN_SOME_COUNTRIES = r"withheld in:? [^r]"
+TEXT_WITHHELD = "posts withheld in some countries, which are kept without their notice"
+POST_WITHHELD = "notices that stand in for withheld posts"
 _is_notice = re.compile(WITHHELD_NOTICE).match
 
 
-def skip_withheld(batch: Batch, count: int = 1) -> None:
-    batch.skip(count)
-    batch.note(AuditNote("notices that stand in for withheld posts", "posts skipped", "withheld", count))
-
-
 def add_unless_withheld(post: Post, batch: Batch) -> None:
-    if post.text and _is_notice(post.text):
-        skip_withheld(batch)
-    else:
+    if not (post.text and _is_notice(post.text)):
         batch.add(post)
+    elif re.search(IN_SOME_COUNTRIES, post.text):
+        post.text, post.truncated, post.hashtags, post.mentions, post.urls = "", True, [], [], []
+        batch.add(post)
+        batch.note(AuditNote(TEXT_WITHHELD, "values lost", "text", 1))
+    else:
+        batch.skip()
+        batch.note(AuditNote(POST_WITHHELD, "posts skipped", "withheld", 1))
