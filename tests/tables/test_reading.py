@@ -218,6 +218,8 @@ STATUS = "https://social.example/@bo/109300000000000001"
         (f"id,text,url\n109300000000000001,mine,{STATUS}\n", "author", ["bo@social.example"]),
         ("text,content,reblogs_count,favourites_count\nNA,<p>fog</p>,0,0\n", "text", ["fog"]),
         ("text\n<p>hello</p>\nb\nc\nd\n", "text", ["<p>hello</p>", "b", "c", "d"]),
+        ('text;id\n"he said "no" to it";"7"\n', "text", ['he said "no" to it']),
+        ("text\n<p>hello</p> is HTML\n", "text", ["<p>hello</p> is HTML"]),
         ("text,retweet\nstorm,1\nRT @bo: nice,0\n", "kind", ["post", "repost"]),
         ("text\nRT @bo.Great day\n", "text", ["Great day"]),
         ("text,sourcetweet_type,sourcetweet_id\na,replied_to,7\nb,quoted,8\n", "reply_to_id", ["7", None]),
@@ -255,3 +257,7 @@ def test_a_zone_beside_whole_times(read, table):
 def test_the_reading_tells_of_a_column_whose_values_come_late():
     corpus = tl.load(pd.DataFrame({"text": "fog", "name": [None] * 50_000 + ["al_1"] * 10}))
     assert "author from 'name'" in (note := corpus.audit["note"][0]) and "created_at, author," not in note
+
+
+def test_the_call_in_the_message_reads_a_list_with_commas(read):
+    assert read("late, again\nstorm\ncalm\n", columns={"text": 0})["text"] == ["late, again", "storm", "calm"]

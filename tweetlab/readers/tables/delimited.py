@@ -38,6 +38,7 @@ _QUOTINGS: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"quoting": csv.QUO
 
 BLOCK_BYTES = 8 << 20
 _TABLE_NAME = re.compile(r"\.(?:csv|tsv|tab|psv)(?:\.\w+)?$", re.IGNORECASE)
+_QUOTED = re.compile(r'^"(.*)"$')
 _OPEN_ESCAPE = re.compile(r"&#?\w{1,8}$")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -167,6 +168,8 @@ def _row_at(lines: list[str], at: int, dialect: Dialect, final: bool) -> tuple[l
                 if is_cut and not any(_is_row(one, dialect) for one in lines[at + 1 :]):
                     return "the file ends inside a quoted cell", stop - at
             continue
+        if "quoting" in quoting and sum(map(bool, map(_QUOTED.fullmatch, row))) > 1:
+            row = [_QUOTED.sub(r"\1", cell) for cell in row]  # its writer quotes cells, and escapes nothing
         if width == 1 and len(row) > 1:  # a lone column needs no quotes around its commas
             row = [lines[at].rstrip("\r\n")] if reader.line_num == 1 else [dialect.separator.join(row)]
         is_torn = len(row) < width and not lines[at + reader.line_num - 1].endswith(("\n", "\r"))
@@ -291,7 +294,7 @@ def _is_plain_text(document: Document) -> bool:
 def _matches(document: Document) -> bool:
     """Under another name than a table's, the header must be unmistakable: a README may hold a table too."""
     if _TABLE_NAME.search(document.name):
-        return True
+        return document.options.get("columns", {}).get("text") != 0 or bool(_dialect(document))
     if not _is_plain_text(document):
         return False
     try:

@@ -17,7 +17,7 @@ _SERVER = re.compile(r"//([^/]+)")
 
 def is_html(text: pl.Series) -> pl.Series:
     """Servers wrap a status in paragraphs."""
-    return (text.str.starts_with("<p") & text.str.contains("</p>", literal=True)).fill_null(False)
+    return (text.str.starts_with("<p") & text.str.strip_chars_end().str.ends_with(">")).fill_null(False)
 
 
 def from_html(text: pl.Series) -> pl.DataFrame:
