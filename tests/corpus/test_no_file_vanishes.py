@@ -137,3 +137,10 @@ def test_zstd_with_a_window_of_two_gigabytes(tmp_path):
     packed = packer.compress(json.dumps({"text": "fog"}).encode())
     (tmp_path / "a.zst").write_bytes(packed + packer.flush())
     assert len(tl.load(tmp_path / "a.zst")) == 1
+
+
+def test_a_pseudonymised_export_among_its_sources_doubles_nothing(folder, tmp_path):
+    tl.load(tl.SAMPLE).export(folder / "sample.parquet")
+    (folder / "b.csv").write_text("text,id\nhi @bo_1,\ncalm,7\n")
+    tl.load(folder / "[ab].csv").pseudonymized(tmp_path / "key").export(folder / "masked.csv")
+    assert len(tl.load(folder)) == len(tl.load(tl.SAMPLE)) + 5

@@ -220,6 +220,12 @@ STATUS = "https://social.example/@bo/109300000000000001"
         ("text\n<p>hello</p>\nb\nc\nd\n", "text", ["<p>hello</p>", "b", "c", "d"]),
         ('text;id\n"he said "no" to it";"7"\n', "text", ['he said "no" to it']),
         ("text\n<p>hello</p> is HTML\n", "text", ["<p>hello</p> is HTML"]),
+        (
+            f"Query Name,Page Type,Url,Full Text\nq,x,https://x.com/a/status/{TWEET},a\n"
+            "q,news,https://example.org,b\n",
+            "platform",
+            ["twitter", None],
+        ),
         ("text,retweet\nstorm,1\nRT @bo: nice,0\n", "kind", ["post", "repost"]),
         ("text\nRT @bo.Great day\n", "text", ["Great day"]),
         ("text,sourcetweet_type,sourcetweet_id\na,replied_to,7\nb,quoted,8\n", "reply_to_id", ["7", None]),

@@ -134,9 +134,11 @@ class Audit:
 
     def describe_readings(self) -> Markdown:
         """Which column became which, what was guessed and what is missing, for the first few tables."""
+        guessed = {path for path, note in self.notes("column guessed") if note.subject != "id"}
+        readings = sorted(self.readings.items(), key=lambda reading: reading[1][0] not in guessed)
         shown = [
             fill("How {} was read: {}.", first_few(list(map(os.path.basename, files))), "; ".join(said))
-            for said, files in list(self.readings.items())[:_READINGS]
+            for said, files in readings[:_READINGS]
         ]
         more = ["The audit has the other tables."] * (len(self.readings) > _READINGS)
         return Markdown("\n\n".join(shown + more))

@@ -19,8 +19,8 @@ _OTHER_NAME = re.compile(
 )
 _OTHER_CONTENT = {
     rb"""(?is)\A(?!.*"(?:text|full_text|content|body)"\s*:).*followers_?count""": "a list of accounts",
-    rb'"tweet_count"\s*:': "counts of posts",
-    rb'\A\W*(?:delete|limit|errors|meta)"\s*:': "a service's notices",
+    rb'"tweet_count"\s*:': "a list of counts",
+    rb'\A\W*(?:delete|limit|errors|meta)"\s*:': "a list of a service's notices",
 }
 _ADVICE = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx, with no password",
@@ -55,7 +55,7 @@ def read_file(
                     strays.append(batch.member)
                 is_silent = not (batch.tally.posts or batch.member or unpacker.faults or batch.tally.rejected)
                 if is_silent and batch.claimed and (what := _other_content(document)):
-                    batch.note(AuditNote(what, "not posts"))
+                    batch.note(AuditNote(f"It is {what}", "not posts"))
             except ValueError as error:
                 _report([str(error)], batch, counted=False)
             _report(unpacker.faults, batch, counted=batch.tally.rejected > rejected)

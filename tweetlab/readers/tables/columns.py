@@ -19,6 +19,8 @@ _PRIVATE = {"senderid", "recipientid", "senderscreenname", "recipientscreenname"
 _OWN = {"platform", "kind", "original_id", "reply_to_id", "truncated"}
 _OWN_LAYOUT = Layout("tweetlab", "")
 FLAGS = ("is_repost", "is_quote", "is_reply")
+# A post that begins with a mention has an addressee too, so one shows a reply only if nothing else can.
+ADDRESSEES, REPLY_SIGNS = ("reply_to_author_id", "reply_to_author"), {"reply_to_id", "is_reply", "thread"}
 # What `columns=` says of a role holds against these other sources of it.
 _YIELDING = {"text": ("long_text", "repost_text"), "kind": (*FLAGS, "thread"), "id": ("permalink",)}
 HEADER_ZONE = re.compile(
@@ -56,6 +58,11 @@ def fold(name: str) -> str:
 
 Given: TypeAlias = Mapping[str, str | int | None]
 _FOLDED = {role: [(fold(name), "?" in name) for name in names.split()] for role, names in NAMES.items()}
+_TEXT_NAMES = {
+    fold(name)
+    for names in (NAMES, *(one.roles for one in LAYOUTS))
+    for name in (names.get("text") or "").split()
+}
 _SIGNATURES = [
     (set(map(fold, names.split())), layout) for layout in LAYOUTS for names in layout.signature.split("|")
 ]
@@ -148,7 +155,10 @@ def find_header(rows: Sequence[Sequence[str]], given: Given) -> Header | None:
         return None
     found = []
     for place, row in enumerate(rows[:SEARCHED_ROWS]):
-        known = _known(names := column_names(row), given)
+        names = column_names(row)
+        if "text" not in given and not any(len(name) < 60 and fold(name) in _TEXT_NAMES for name in names):
+            continue  # most rows are data, and this is the quick way to see it
+        known = _known(names, given)
         # One known name proves little: a codebook has a row that begins with "text".
         under_title = filled[place] > max(filled[:place], default=0) or not any(filled[place - 1 : place])
         is_figure = place > first and any(cell.strip().isdigit() for cell in row)  # as in a sheet of totals

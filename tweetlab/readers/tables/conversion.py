@@ -9,7 +9,7 @@ from tweetlab.readers import exported
 from tweetlab.readers.schema import SCHEMA, TIME, WORDS
 from tweetlab.readers.tables import cells, own_exports
 from tweetlab.readers.tables.cells import exact_ids, most_texts, unescaped
-from tweetlab.readers.tables.columns import HEADER_ZONE, Columns
+from tweetlab.readers.tables.columns import ADDRESSEES, HEADER_ZONE, REPLY_SIGNS, Columns
 from tweetlab.readers.tables.damage import mend
 from tweetlab.readers.tables.dates import (
     DateReader,
@@ -273,12 +273,8 @@ def _kind(table: pl.DataFrame, columns: Columns) -> pl.Expr:
 
     # "RT @name: " decides only where the table does not: people also typed it by hand.
     is_silent = named.is_null() & cells.flag(role(table, "is_repost")).is_null() & ("repost_id" not in table)
-    # A post that begins with a mention has an addressee too, so one shows a reply only if nothing else can.
-    addressees = ["reply_to_author_id", "reply_to_author"]
-    can_tell = {"reply_to_id", "is_reply", "thread"} & set(table.columns) and not columns.chosen & {
-        *addressees
-    }
-    is_addressed = pl.any_horizontal(False, *(_reference(table, one).is_not_null() for one in addressees))
+    can_tell = REPLY_SIGNS & {*table.columns} and not columns.chosen & {*ADDRESSEES}
+    is_addressed = pl.any_horizontal(False, *(_reference(table, one).is_not_null() for one in ADDRESSEES))
     is_reply = (role(table, "thread") != pl.col("id")) | (is_addressed & named.is_null() & (not can_tell))
     return (
         pl.when(said("repost", "repost_id") | (is_silent & pl.col("text").str.contains(_RETWEET_PREFIX)))

@@ -155,6 +155,7 @@ LAYOUTS = [
         },
         platform=None,  # it holds news and blogs too
     ),
+    Layout("brandwatch", "query_name page_type url", {"author": "author", "permalink": "url"}, platform=None),
     Layout("tweepy", "id_str source_url author user", {"author": "author user"}),
     Layout(
         "truth social",

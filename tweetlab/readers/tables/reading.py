@@ -7,7 +7,7 @@ import polars as pl
 from tweetlab.readers.batch import AuditNote
 from tweetlab.readers.schema import SCHEMA
 from tweetlab.readers.tables import cells
-from tweetlab.readers.tables.columns import FLAGS, Columns, Given
+from tweetlab.readers.tables.columns import ADDRESSEES, FLAGS, REPLY_SIGNS, Columns, Given
 from tweetlab.readers.twitter.withheld import TEXT_WITHHELD
 
 # The columns that a user would miss, each with the other roles that it can be made from.
@@ -18,7 +18,7 @@ _SOURCES = {
     "author_id": [],
     "text": ["long_text", "repost_text"],
     "lang": [],
-    "kind": [*FLAGS, "repost_id", "quote_id", "thread"],
+    "kind": [*FLAGS, "repost_id", "quote_id", "thread", "reply_to_id"],
     "likes": [],
     "reposts": [],
     "reply_to_id": ["referenced_id"],
@@ -49,6 +49,8 @@ def describe_reading(columns: Columns, given: Given, made: pl.DataFrame) -> Iter
         sources = [role for role in (column, *_SOURCES.get(column, [])) if role in roles]
         if column in columns.chosen:
             continue
+        if column == "kind" and not REPLY_SIGNS & {*roles}:
+            sources += filter(roles.__contains__, ADDRESSEES)
         if not sources and column in _HOLDERS and column in made and made[column].count():
             sources = [role for role in _HOLDERS[column] if role in roles][:1]
         if column in ("author", "author_id") and _is_from_address(made, column):
@@ -62,7 +64,7 @@ def describe_reading(columns: Columns, given: Given, made: pl.DataFrame) -> Iter
             yield AuditNote(f"{column} from {names}", "column read", column)
         elif column in _SOURCES:
             missing.append(column)
-    if "kind" in missing:
+    if not {"kind", "is_repost", "repost_id"} & {*roles}:
         yield AuditNote("reposts from a leading 'RT @name', a guess", "column guessed", "kind")
     if missing:
         text = f"no column for {', '.join(missing)} (name one as in columns={{{missing[0]!r}: 'its name'}})"
