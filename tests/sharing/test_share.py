@@ -1,4 +1,5 @@
 import csv
+from collections import defaultdict
 
 import pandas as pd
 import pytest
@@ -49,3 +50,23 @@ def test_the_folder_of_the_raw_posts_is_refused(corpus, tmp_path):
 def test_posts_without_ids_are_counted(tmp_path):
     out = tl.load(pd.DataFrame({"text": ["a", "b"]})).share(tmp_path)
     assert "not listed: 2." in (out / "README.md").read_text()
+
+
+@pytest.mark.parametrize("original_id", [None, "0"])
+def test_reposters_are_no_writers(tmp_path, original_id):
+    posts = [(str(n), f"#rare by {n}" if n < 4 else "plain", None) for n in range(5)]
+    posts += [(str(n), "RT @zero: #rare by 0", original_id) for n in range(10, 20)]
+    posts += [("30", f"RT @writer{n}: #common", None) for n in range(5)]
+    table = pd.DataFrame(posts, columns=["user_id", "text", "retweeted_user_id"])
+    aggregates = tl.load(table).share(tmp_path / "deposit") / "aggregates"
+    assert pd.read_csv(aggregates / "hashtags.csv").values.tolist() == [["#common", 5]]
+    assert pd.read_csv(aggregates / "kinds.csv").values.tolist() == [["repost", 15], ["post", 5]]
+
+
+def test_the_shared_tags_of_real_tweets_are_those_with_five_writers(shared, tmp_path):
+    corpus, writers = tl.load(shared / "posts/nltk"), defaultdict(set)
+    for post in corpus:
+        for tag in post["hashtags"]:
+            writers[tag.lower()].add(post["original_author_id" if post["kind"] == "repost" else "author_id"])
+    listed = set(pd.read_csv(corpus.share(tmp_path / "deposit") / "aggregates/hashtags.csv")["value"])
+    assert listed == {tag for tag, some in writers.items() if len(some - {None}) >= 5}

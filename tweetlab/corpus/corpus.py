@@ -173,7 +173,7 @@ class Corpus:
     def share(
         self, folder: Place, *, table: bool = False, least: int = 5, key_file: Place | None = None
     ) -> Path:
-        """Write what may be passed on: post ids, and counts of what at least `least` accounts used.
+        """Write what may be passed on: post ids, and counts of what at least `least` accounts wrote.
 
         With `table`, the pseudonymised posts take the place of the ids.
         """

@@ -27,7 +27,10 @@ _ABOUT_TABLE = """`posts.csv` has the posts with keyed pseudonyms in place of ac
 anonymous: a search for a post's text finds its author. Check the platform's terms before passing it on."""
 # Mentions and whole links name accounts, so they are never among these.
 _LISTS = ["hashtags", "emoji", "domains", "languages", "kinds"]
-_COLUMNS = ["author_id", "created_at", "text", "lang", "kind", "hashtags", "urls"]
+_ACTS = ["languages", "kinds", "timeline"]  # these say nothing of a text, so a reposter counts
+_ACTOR, _GROUP = pl.coalesce("author_id", "text"), ["what", "value", "by_id"]
+_COLUMNS = ["author_id", "original_author_id", "original_author", "created_at", "text", "lang", "kind"]
+_COLUMNS += ["hashtags", "urls"]
 
 
 def share(parts: Parts, folder: Place, table: bool, least: int, key_file: Place | None) -> Path:
@@ -46,8 +49,8 @@ def share(parts: Parts, folder: Place, table: bool, least: int, key_file: Place 
             write_csv(found.table, f"{draft}/aggregates/{name}.csv")
         left_out = ", ".join(f"{name} {found.suppressed:,}" for name, found in counts.items())
         notes.append(
-            f"`aggregates/` has counts. Values used by fewer than {least} accounts are left out, so a missing"
-            f" row is not a zero. Rows left out: {left_out}."
+            f"`aggregates/` has counts. Values that fewer than {least} accounts wrote are left out, so a"
+            f" missing row is not a zero. Rows left out: {left_out}."
         )
         readme = "\n\n".join([f"# A corpus of {parts.posts:,} posts", *notes]) + "\n"
         storage.write_bytes(f"{draft}/README.md", readme.encode())
@@ -82,14 +85,18 @@ class Aggregate:
 
 
 def _aggregates(parts: Parts, least: int) -> dict[str, Aggregate]:
-    """Each kind of count, for values used by at least `least` accounts; by posts where none is named."""
+    """Each kind of count, for values that at least `least` accounts wrote; by texts where none is named."""
     period = suitable_period(time_span(parts)) if parts.has("created_at") else None
     tokens = Tokens(parts, Tokenizer(stem=False))
     totals = parts.executor.reduce(partial(_count, period, least), partial(_add, least), tokens.parts)
     results = {}
     for name in [*_LISTS, "words", "timeline"]:
-        rows = totals.filter(what=name)
-        kept = rows.filter(pl.col("accounts").list.len() >= least).select("value", "count")
+        rows = (
+            totals.filter(what=name)
+            .group_by("value")
+            .agg(pl.col("accounts").list.len().max(), pl.sum("count"))
+        )
+        kept = rows.filter(pl.col("accounts") >= least).select("value", "count")
         order = ["value"] if name == "timeline" else [-pl.col("count"), "value"]
         results[name] = Aggregate(kept.sort(order), len(rows) - len(kept))
     return results
@@ -102,15 +109,27 @@ def _count(period: Duration | None, least: int, tokens: PartTokens) -> pl.DataFr
     if period:
         start = period_of(pl.col("created_at"), period, "UTC").dt.strftime("%Y-%m-%dT%H:%M:%SZ")
         uses["timeline"] = posts.select(value=start).with_row_index("row").drop_nulls()
-    account = posts.select(pl.coalesce("author_id", "text").hash()).to_series()
-    rows = pl.concat(found.with_columns(what=pl.lit(name)) for name, found in uses.items())
-    return (
-        rows.with_columns(accounts=account.gather(rows["row"]))
-        .group_by("what", "value")
-        .agg(pl.col("accounts").unique().head(least), count=pl.len().cast(pl.Int64))
+    writers, actors = posts.select(_writers()), posts.select(accounts=_ACTOR.hash(), by_id=True)
+    rows = pl.concat(
+        found.hstack((actors if name in _ACTS else writers)[found["row"]]).with_columns(what=pl.lit(name))
+        for name, found in uses.items()
     )
+    return rows.group_by(_GROUP).agg(pl.col("accounts").unique().head(least), count=pl.len().cast(pl.Int64))
+
+
+def _writers() -> list[pl.Expr]:
+    """A repost's words are its original's author's. One known only by handle may be one known by id too.
+
+    So the two sorts are counted apart, and the larger count decides.
+    """
+    is_repost = pl.col("kind") == "repost"
+    original = pl.coalesce("original_author_id", pl.col("original_author").str.to_lowercase(), "text")
+    return [
+        pl.when(is_repost).then(original).otherwise(_ACTOR).hash().alias("accounts"),
+        (~is_repost | pl.col("original_author_id").is_not_null()).alias("by_id"),
+    ]
 
 
 def _add(least: int, left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
     accounts = pl.col("accounts").explode().unique().head(least)
-    return pl.concat([left, right]).group_by("what", "value").agg(accounts, pl.sum("count"))
+    return pl.concat([left, right]).group_by(_GROUP).agg(accounts, pl.sum("count"))

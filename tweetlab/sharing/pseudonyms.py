@@ -40,7 +40,8 @@ _POSTS_A_SECOND = 25_000
 _SHORTEST = 16
 _MARKS = "".join(sign for sign in map(chr, range(0x2000)) if unicodedata.category(sign)[0] == "M")
 _NAMING = re.compile(
-    rf"""(?P<link> (?:https?|at)://\S+ | (?<![\w.@-]) (?:[a-z0-9-]++\.)++ [a-z]{{2,}}+ (?![\w@]) (?:/\S*)? )
+    rf"""(?P<link> (?:https?|at)://\S+ | (?<![\w.@-]) (?! (?<=\#) \w++ \. [a-z]++ (?![./]\w) )
+        (?:[a-z0-9-]++\.)++ [a-z]{{2,}}+ (?![\w@]) (?:/\S*)? )
     | (?P<email> (?<![\wÀ-ɏ.+-]) [\wÀ-ɏ.+-]++ @ (?:[\w-]++\.)++ [a-z]{{2,}}+ (?![\w@]) )
     | [@＠] (?P<mention> (?u: \w [\w{_MARKS}.-]{{0,255}}+ (?:@[\w.-]{{1,255}}+)? ) )
     | (?<![\w/]) (?P<sign> /?u/ ) (?P<redditor> [\w-]{{3,}}+ )
@@ -172,6 +173,8 @@ class Masker:
 
     >>> Masker(b"key", {"ann_b"}).text("Ann_B, see @Ann_B's twitter.com/ann_b")
     "anon_wll4dml4le4f, see @anon_wll4dml4le4f's twitter.com/anon_wll4dml4le4f"
+    >>> Masker(b"key", {"tide"}).text("#Tide.You know")  # a tag and a word, and no host
+    '#Tide.You know'
     >>> Masker(b"key").text("ask u/ann_b")
     'ask u/anon_wll4dml4le4f'
     """
