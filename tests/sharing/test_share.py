@@ -70,3 +70,31 @@ def test_the_shared_tags_of_real_tweets_are_those_with_five_writers(shared, tmp_
             writers[tag.lower()].add(post["original_author_id" if post["kind"] == "repost" else "author_id"])
     listed = set(pd.read_csv(corpus.share(tmp_path / "deposit") / "aggregates/hashtags.csv")["value"])
     assert listed == {tag for tag, some in writers.items() if len(some - {None}) >= 5}
+
+
+def test_the_columns_that_are_named_are_kept(tmp_path):
+    table = pd.DataFrame(
+        {
+            "username": ["ann", "bo"],
+            "text": "fog",
+            "my label": ["ann", "ask @bo"],
+            "to": ["Bo", None],
+            "n": [1, 2],
+            "town": "Ely",
+        }
+    )
+    (tmp_path / "other.csv").write_text("text\ncalm\n")
+    tl.load(table)  # so that the two are stored apart
+    corpus, key = tl.load([table, tmp_path / "other.csv"]), tmp_path / "key"
+    folder = corpus.share(tmp_path / "deposit", table=True, keep="my label,to,n", key_file=key)
+    posts = tl.load(folder / "posts.csv").posts().query("text == 'fog'")
+    bo = posts["author"].iloc[1]
+    assert (posts["my label"].tolist(), posts["to"].iloc[0], posts["n"].tolist()) == (
+        ["ann", f"ask @{bo}"],
+        bo,
+        [1, 2],
+    )
+    assert "town" not in posts and "n" not in corpus.pseudonymized(key).columns
+    for options in {"keep": "n"}, {"keep": "absent", "table": True, "key_file": key}:
+        with pytest.raises(tl.TweetlabError, match="keep|absent"):
+            corpus.share(tmp_path / "refused", **options)

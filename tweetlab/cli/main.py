@@ -204,7 +204,7 @@ def export(
     corpus = load(source).filter(
         since, until, tz, _names(tags), _names(lang), _names(authors, True), reposts or True
     )
-    (corpus.pseudonymized(key_file) if pseudonymize or key_file else corpus).export(
+    (corpus.pseudonymized(key_file, _names(columns, True)) if pseudonymize or key_file else corpus).export(
         out, _names(columns, True)
     )
     print(f"Posts written to {out}: {len(corpus):,}.")

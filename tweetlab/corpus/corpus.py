@@ -163,22 +163,29 @@ class Corpus:
         """Write the posts as .csv, .xlsx, .parquet or .jsonl, which load back as the same posts."""
         export.export(self._parts, path, columns)
 
-    def pseudonymized(self, key_file: Place | None = None) -> "Corpus":
+    def pseudonymized(self, key_file: Place | None = None, keep: Names = None) -> "Corpus":
         """The same posts with keyed pseudonyms for accounts and post ids, in text and links too.
 
         The key is made on first use, in the user's settings folder unless `key_file` names another place.
+        A table's own columns are dropped, but for those in `keep`.
         """
-        return Corpus(pseudonyms.pseudonymized(self._parts, pseudonyms.key_path(key_file)))
+        return Corpus(pseudonyms.pseudonymized(self._parts, pseudonyms.key_path(key_file), keep))
 
     def share(
-        self, folder: Place, *, table: bool = False, least: int = 5, key_file: Place | None = None
+        self,
+        folder: Place,
+        *,
+        table: bool = False,
+        least: int = 5,
+        key_file: Place | None = None,
+        keep: Names = None,
     ) -> Path:
         """Write what may be passed on: post ids, and counts of what at least `least` accounts wrote.
 
-        With `table`, the pseudonymised posts take the place of the ids.
+        With `table`, the pseudonymised posts take the place of the ids, with the own columns in `keep`.
         """
         return deposit.share(
-            self._parts, folder, as_switch("table", table), as_whole("least", least), key_file
+            self._parts, folder, as_switch("table", table), as_whole("least", least), key_file, keep
         )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from tweetlab.base import storage
-from tweetlab.base.arguments import Duration, Place
+from tweetlab.base.arguments import Duration, Names, Place
 from tweetlab.base.errors import TweetlabError
 from tweetlab.base.output import OutputFolder
 from tweetlab.cache.parts import Parts
@@ -33,16 +33,18 @@ _COLUMNS = ["author_id", "original_author_id", "original_author", "created_at", 
 _COLUMNS += ["hashtags", "urls"]
 
 
-def share(parts: Parts, folder: Place, table: bool, least: int, key_file: Place | None) -> Path:
+def share(parts: Parts, folder: Place, table: bool, least: int, key_file: Place | None, keep: Names) -> Path:
     output = OutputFolder(folder, "share")
     output.check(["README.md"])
     output.check_apart_from(parts.audit.files_with_posts)
     key = key_path(key_file, outside=output.path) if table else None
     if key_file and not key:
         raise TweetlabError("key_file is for the pseudonyms of table=True. A list of ids has none.")
+    if keep and not key:
+        raise TweetlabError("keep is for the columns of table=True. A list of ids has none.")
     with output.writing() as draft:
         if key:
-            export(parts := pseudonymized(parts, key), f"{draft}/posts.csv")
+            export(parts := pseudonymized(parts, key, keep), f"{draft}/posts.csv")
         notes = [_ABOUT_TABLE] if key else _write_id_lists(parts, Path(draft, "ids"))
         counts = _aggregates(parts, least)
         for name, found in counts.items():

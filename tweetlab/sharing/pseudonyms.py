@@ -22,7 +22,7 @@ import polars as pl
 import regex
 
 from tweetlab.base import storage
-from tweetlab.base.arguments import Place
+from tweetlab.base.arguments import Names, Place, as_names
 from tweetlab.base.errors import TweetlabError
 from tweetlab.base.settings import KEY_SETTING, place_setting
 from tweetlab.cache.audit import Audit
@@ -30,7 +30,7 @@ from tweetlab.cache.catalog import Catalog, Receipt
 from tweetlab.cache.folder import digest
 from tweetlab.cache.parts import Part, Parts
 from tweetlab.cache.writer import write_part
-from tweetlab.readers.schema import SCHEMA
+from tweetlab.readers.schema import SCHEMA, WORDS
 from tweetlab.text.rules import scan
 
 _AUTHORS = ["author_id", "author", "original_author_id", "original_author"]
@@ -77,23 +77,26 @@ _NOT_A_WORD = regex.compile(r"_|\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}{2}|\p{LC}\d|\d\p{LC
 _SHORTEST_IN_HOST = 4  # leaves www, co and org
 
 
-def pseudonymized(parts: Parts, key_file: Path) -> Parts:
+def pseudonymized(parts: Parts, key_file: Path, keep: Names = None) -> Parts:
+    """`keep` names the user's own columns that stay. The others may identify somebody, and are dropped."""
+    asked = as_names(keep, spaces=True)
+    own = sorted(set(parts.chosen_columns(asked)) - SCHEMA.keys()) if asked else []
     key, catalog = read_key(key_file), Catalog(parts.cache)
     # Authors outside the filters may be named in the posts inside them.
     known = parts.unfiltered().reduce(_names, _all_names, _AUTHORS).sort()
     code = Path(__file__).read_bytes()
     version = hashlib.sha256(key + code + known.str.join("\n").item().encode()).hexdigest()
-    names = [f"{digest(part.stored.name, version)}-0" for part in parts]
+    names = [f"{digest(part.stored.name, version, own)}-0" for part in parts]
     made = catalog.sound(names)
     tasks = [(part, name) for part, name in zip(parts, names, strict=True) if name not in made]
     seconds = sum(part.stored.rows for part, _ in tasks) / _POSTS_A_SECOND
-    list(parts.executor.map(partial(_mask_part, key, known), tasks, seconds))
+    list(parts.executor.map(partial(_mask_part, key, known, own), tasks, seconds))
     catalog.seal(names)
     copies = [
         Part(parts.cache, msgspec.structs.replace(part.stored, name=name), bits)
         for part, name, bits in zip(parts, names, parts.map(attrgetter("post_bits")), strict=True)
     ]
-    return Parts(copies, _nameless(parts.audit), parts.executor)
+    return Parts(copies, _nameless(parts.audit, own), parts.executor)
 
 
 def _names(posts: pl.DataFrame) -> pl.Series:
@@ -106,12 +109,12 @@ def _all_names(*columns: pl.Series) -> pl.Series:
     return pl.concat([column.alias("name") for column in columns]).drop_nulls().str.to_lowercase().unique()
 
 
-def _mask_part(key: bytes, known: pl.Series, task: tuple[Part, str]) -> None:
+def _mask_part(key: bytes, known: pl.Series, own: list[str], task: tuple[Part, str]) -> None:
     part, name = task
-    write_part(_mask(part.stored_rows(*SCHEMA, "_file"), key, known), part.cache, name)
+    write_part(_mask(part.stored_rows(*SCHEMA, *own, "_file"), key, known, own), part.cache, name)
 
 
-def _mask(posts: pl.DataFrame, key: bytes, known: pl.Series) -> pl.DataFrame:
+def _mask(posts: pl.DataFrame, key: bytes, known: pl.Series, own: list[str]) -> pl.DataFrame:
     masker = Masker(key, frozenset(known))
 
     def each(change: Callable[[str], str], *names: str) -> list[pl.Expr]:
@@ -121,10 +124,18 @@ def _mask(posts: pl.DataFrame, key: bytes, known: pl.Series) -> pl.DataFrame:
         old = values.drop_nulls().unique()
         new = pl.Series([change(value) for value in old], dtype=pl.String)
         if posts[names[0]].dtype == pl.List:
-            return [pl.col(names).list.eval(pl.element().replace(old, new))]
-        return [pl.col(names).replace(old, new)]
+            return [pl.selectors.by_name(names).as_expr().list.eval(pl.element().replace(old, new))]
+        return [pl.selectors.by_name(names).as_expr().replace(old, new)]
 
+    def own_change(column: pl.Series) -> Callable[[str], str]:
+        """In a column of handles each is one, though it be a word. A label may only happen to spell one."""
+        values = (column.explode() if column.dtype == WORDS else column).drop_nulls().unique()
+        is_accounts = values.str.to_lowercase().is_in(known.implode()).sum() > len(values) / 2
+        return masker.account if is_accounts else masker.text
+
+    worded = [name for name in own if posts[name].dtype in (pl.String, WORDS)]
     return posts.with_columns(
+        *(change for name in worded for change in each(own_change(posts[name]), name)),
         *each(masker.account, *_ACCOUNTS),
         *each(masker.post, *_POSTS),
         *each(masker.text, "text"),
@@ -133,12 +144,12 @@ def _mask(posts: pl.DataFrame, key: bytes, known: pl.Series) -> pl.DataFrame:
     )
 
 
-def _nameless(audit: Audit) -> Audit:
+def _nameless(audit: Audit, own: list[str]) -> Audit:
     """Files are often named after an account, and a reject or a format's own columns may quote one."""
     receipts = {
         f"file {number}": Receipt(
             msgspec.structs.replace(receipt.tally, rejects=[], notes=[], authors=[]),
-            columns=[name for name in receipt.columns if name in SCHEMA],
+            columns=[name for name in receipt.columns if name in SCHEMA or name in own],
         )
         for number, receipt in enumerate(audit.receipts.values(), 1)
     }
