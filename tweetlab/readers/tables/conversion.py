@@ -19,7 +19,7 @@ from tweetlab.readers.tables.dates import (
     near,
     without_zone_error,
 )
-from tweetlab.readers.tables.platforms import STATUS_ADDRESS, from_html, is_html, role, with_platform_rules
+from tweetlab.readers.tables.platforms import FEDERATED_ID, from_html, is_html, role, with_platform_rules
 from tweetlab.readers.twitter.withheld import IN_SOME_COUNTRIES, WITHHELD_NOTICE
 
 TEXTS = ("repost_text", "long_text", "text")
@@ -192,7 +192,8 @@ def _with_edges_joined(table: pl.DataFrame) -> pl.DataFrame:
         target=pl.col("target").filter(is_telling & ~word.str.contains("(?i)^mention")).first().over(post),
         _hidden=pl.when(pl.col("id").is_null(), ~pl.struct(post).is_first_distinct()).then(pl.lit("edge")),
     )
-    table = table.drop(name for name in ["repost_id"] if name in table and not table[name].count())
+    if "repost_id" in table and not table["repost_id"].count():  # old versions leave it empty
+        table = table.drop("repost_id")
     return table.with_columns(
         pl.when(cells.kind(pl.col("kind")) == kind).then("target").alias(name)
         for kind, name in (
@@ -224,9 +225,8 @@ def _platform(table: pl.DataFrame, columns: Columns, by_id: pl.Series) -> pl.Exp
         return named
     if columns.layout and columns.layout.platform:
         return pl.lit(columns.layout.platform)
-    if most_texts(table["id"], table["text"]) > (
-        1 if "id" in columns.guessed else 2
-    ):  # ids of accounts or threads, perhaps
+    most = 1 if "id" in columns.guessed else 2
+    if most_texts(table["id"], table["text"]) > most:  # ids of accounts or threads, perhaps
         return pl.lit(None, pl.String)
     ids = pl.col("id")
     is_long = ids.str.contains(_TWEET_ID)
@@ -240,7 +240,6 @@ def _platform(table: pl.DataFrame, columns: Columns, by_id: pl.Series) -> pl.Exp
         is_tweet = is_long & (near(table["created_at"], by_id).sum() > by_id.count() / 2)
     else:
         is_tweet = is_long & (ids.str.len_bytes() >= 17)
-    is_status = ids.str.contains(f"{STATUS_ADDRESS}|^https?://.*/(?:objects|notes)/")
     return (
         pl.when(named.is_not_null())
         .then(pl.when(ids.is_null() | is_long | ids.str.contains("://", literal=True)).then(named))
@@ -248,7 +247,7 @@ def _platform(table: pl.DataFrame, columns: Columns, by_id: pl.Series) -> pl.Exp
         .then(pl.lit("twitter"))
         .when(ids.str.starts_with("at://"))
         .then(pl.lit("bluesky"))
-        .when(is_status)
+        .when(ids.str.contains(FEDERATED_ID))
         .then(pl.lit("mastodon"))
         .when(is_long & role(table, "permalink").str.starts_with("https://truthsocial.com/"))
         .then(pl.lit("truthsocial"))

@@ -242,18 +242,17 @@ def _dialect(document: Document) -> tuple[Header, Dialect] | None:
     given, found = document.options.get("columns", {}), []
     for separator, spaced, rows, ends in _first_rows(document):
         header = find_header(rows, given)
-        if header and (header.guesses is None or _parts_cells(separator, rows, document)):
-            if header.guesses is not None and not _is_meant(document) and not _holds_posts(header, rows):
-                continue
+        if header and (header.guesses is None or _is_bare_table(header, separator, rows, document)):
             roles = recognise(header.names, given, guesses=header.guesses).roles
             needed = max(map(header.names.index, roles.values())) + 1
             found.append((header, Dialect(header.names, separator, spaced, ends[header.rows], needed)))
     return max(found, key=lambda pair: (pair[0].known, len(pair[0].names)), default=None)
 
 
-def _is_meant(document: Document) -> bool:
-    """Did the user point at this file? In a folder, text with no header may be a note or a codebook."""
-    return document.is_named or isinstance(document.options.get("columns", {}).get("text"), int)
+def _is_bare_table(header: Header, separator: str, rows: list[list[str]], document: Document) -> bool:
+    """In a folder, text with no header may be a note or a codebook, unless the user points at it."""
+    is_meant = document.is_named or isinstance(document.options.get("columns", {}).get("text"), int)
+    return _parts_cells(separator, rows, document) and (is_meant or _holds_posts(header, rows))
 
 
 def _holds_posts(header: Header, rows: list[list[str]]) -> bool:

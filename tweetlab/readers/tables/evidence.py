@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from tweetlab.readers.tables import cells
-from tweetlab.readers.tables.platforms import AT_ADDRESS, STATUS_ADDRESS
+from tweetlab.readers.tables.platforms import AT_ADDRESS, FEDERATED_ID, STATUS_ADDRESS
 
 _HANDLE = r"^[\w+/=-]+(?:[.@][\w-]+)*$"
 _ACCOUNT_ID = r"^(?:\d+(?:\.0)?|\d(?:\.\d+)?[Ee]\+?\d+|did:\w+:\S+)$"
@@ -33,7 +33,7 @@ def bears_out(role: str, name: str, values: pl.Series, texts: pl.Series) -> bool
         case "text":  # in a list of accounts, "tweets" is a count
             return share(cell.str.contains(r"[^\d\s.,KM]")) > 0
         case "id" if name.endswith("uri"):
-            return share(is_address | cell.str.contains("^(?:tag:|https?://.*/(?:objects|notes)/)")) >= 0.5
+            return share(cell.str.contains(f"{AT_ADDRESS}|{FEDERATED_ID}|^tag:")) >= 0.5
         case "id":  # many texts have the id of one account or thread
             return cells.most_texts(cells.exact_ids(values, texts), texts) <= (2 if name == "id" else 1)
         case "author_id":

@@ -11,6 +11,8 @@ AT_ADDRESS = r"^at://(did:[^/]+)/"
 STATUS_ADDRESS = (
     r"^https?://(?<server>[^/]+)/(?:ap/)?(?:users/|@)(?<name>[^/@]+)/(?:statuses/)?(\d+)(?:/activity)?$"
 )
+# The id of a post on any server of the fediverse. Other software than Mastodon puts no account in it.
+FEDERATED_ID = f"{STATUS_ADDRESS}|^https?://.*/(?:objects|notes)/"
 _BODY = pl.Schema({"text": pl.String(), "urls": WORDS, "mentions": WORDS})
 _SERVER = re.compile(r"//([^/]+)")
 
